@@ -1,0 +1,101 @@
+"""The one parallel map, and the callback that hears of progress."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from roughkit.errors import InputError
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+Listener = Callable[[str, int, int | None], None]
+"""Called with a stage's name, the work done, and the total if it is known."""
+
+# Work is counted in simple operations, of about a nanosecond each.
+_WORTH_A_THREAD = 200_000
+_LONGEST_TASK = 100_000_000  # Ctrl-C waits for running tasks
+
+_pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", default=None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def threads(jobs: int | None = None) -> Iterator[None]:
+    """Let `parallel_map` use `jobs` threads inside the block; by default, one per core.
+
+    The threads end with the block, so a later fork is safe. An inner block that names no number
+    shares the outer block's threads.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs is {jobs}; give 1 or more, or leave it out to use all cores")
+    if jobs is None and _pool.get() is not None:
+        yield
+        return
+    count = jobs or _cores()
+    pool = ThreadPoolExecutor(count)
+    token = _pool.set((pool, count))
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def parallel_map(
+    function: Callable[[Item], Answer], items: Sequence[Item], stage: str | None = None
+) -> list[Answer]:
+    """Apply `function` to every item, and return the answers in the items' order."""
+    pool, count = _pool.get() or (None, 1)
+    run = pool.map if pool and count > 1 and len(items) > 1 else map
+    answers = []
+    for answer in run(function, items):
+        answers.append(answer)
+        if stage:
+            report(stage, len(answers), len(items))
+    return answers
+
+
+def map_slices(
+    function: Callable[[slice], Answer],
+    count: int,
+    cost: float,
+    *,
+    longest: int | None = None,
+    stage: str | None = None,
+) -> list[Answer]:
+    """Apply `function` to slices that cover `count` items of `cost` operations each.
+
+    The slices depend on the number of threads, so the combined answer must not depend on them.
+    """
+    _, workers = _pool.get() or (None, 1)
+    work = count * cost
+    parts = max(1, min(2 * workers, int(work // _WORTH_A_THREAD)), int(work // _LONGEST_TASK))
+    length = max(1, min(-(-count // parts), longest or count))
+    slices = [slice(start, min(start + length, count)) for start in range(0, count, length)]
+    return parallel_map(function, slices, stage)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Send the progress of the work inside the block to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(stage: str, done: int = 0, total: int | None = None) -> None:
+    """Tell the listener, if there is one, how far a stage has come."""
+    if listener := _listener.get():
+        listener(stage, done, total)

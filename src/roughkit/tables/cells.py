@@ -1,0 +1,221 @@
+"""The one place where text cells become typed columns, for every format."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from roughkit.arrays import Array, Integers, Mask
+from roughkit.errors import listing
+from roughkit.execution import map_slices
+from roughkit.tables import notation
+from roughkit.tables.column import Column
+from roughkit.tables.encode import (
+    EXACT_WHOLE,
+    encode_labels,
+    encode_numbers,
+    encode_values,
+    whole_as_integers,
+)
+from roughkit.tables.frames import factorize
+from roughkit.tables.grid import Grid
+from roughkit.tables.labels import tidy, unify
+from roughkit.tables.source import Declarations, Reading, Source
+
+MISSING_MARKS = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "<null>"]
+)
+_CELLS_AT_ONCE = 1 << 19
+_EVIDENCE_CELLS = 200_000
+
+
+def type_cells(
+    grid: Grid,
+    reading: Reading | None = None,
+    declared: Declarations | None = None,
+    marks: Collection[str] = MISSING_MARKS,
+) -> Source:
+    """Find the holes, numbers, dates and labels of a grid."""
+    typist = _Typist(grid, reading or Reading(), declared or Declarations(), marks)
+    parts = map_slices(
+        typist.type_batch,
+        len(grid.names),
+        50 * len(grid),
+        longest=max(1, _CELLS_AT_ONCE // max(1, len(grid))),
+        stage="Reading",
+    )
+    notes = [note for name in grid.names for note in typist.notes.get(name, ())]
+    if len(notes) > 20:
+        notes[20:] = [f"{len(notes) - 20:,} more notes on columns are hidden."]
+    return Source([it for part in parts for it in part], typist.declared, grid.notes + notes, grid)
+
+
+def force_numbers(column: Column) -> Column:
+    """A column of labels that is declared numeric, as numbers; or with the problem that stops it."""
+    texts = [str(int(it)) if isinstance(it, bool) else str(it) for it in column.labels()]
+    grid = Grid.from_rows([column.name], ([text] for text in texts))
+    typed = type_cells(grid, declared=Declarations(numeric={column.name})).columns[0]
+    if typed.problem:
+        return column._replace(problem=column.problem or typed.problem.partition(": ")[2])
+    indices = np.concatenate(([0], typed.codes))[column.codes] - 1
+    return encode_values(column.name, indices, typed.values)
+
+
+class _Typist:
+    def __init__(
+        self, grid: Grid, reading: Reading, declared: Declarations, marks: Collection[str]
+    ) -> None:
+        self.grid, self.reading, self.declared = grid, reading, declared
+        self.marks = {*marks, *reading.na}
+        self.notes: dict[str, list[str]] = {}
+
+    def type_batch(self, part: slice) -> list[Column]:
+        """Type some columns: plain numbers all at once, the others from their distinct texts."""
+        names = self.grid.names[part]
+        shape = len(names), len(self.grid)
+        cells = self.grid.column(part.start, len(names))
+        numbers = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+        plain = self._plain(cells, numbers).reshape(shape).all(axis=1)
+        found = encode_numbers(np.array(names)[plain].tolist(), numbers.reshape(shape)[plain])
+        columns = {i: it for i, it in zip(np.flatnonzero(plain).tolist(), found, strict=True)}
+        for index, column in columns.items():
+            if len(column.values) and column.values[-1].is_integer():
+                columns[index] = whole_as_integers(column)
+        if not plain.all():
+            odd = cells if not plain.any() else cells.filter(np.repeat(~plain, shape[1]))
+            indices, distinct = factorize(odd)
+            texts = np.array([*map(tidy, distinct.to_list()), ""], object)
+            for i, own in zip(np.flatnonzero(~plain), indices.reshape(-1, shape[1]), strict=True):
+                used = np.arange(len(texts))
+                if len(names) > 1:
+                    used, own = np.unique(own, return_inverse=True)
+                columns[i] = self._type_texts(names[i], own % len(used), texts[used].tolist())
+        return [columns[index] for index in range(len(names))]
+
+    def _plain(self, cells: pl.Series, numbers: Array) -> Mask:
+        """Which cells are holes, or numbers that can be read in one way only."""
+        plain: Mask = np.abs(numbers) < EXACT_WHOLE
+        if self._mark == "," or (self._mark is None and self.grid.separator == ";"):
+            plain &= ~cells.str.contains(".", literal=True).fill_null(False).to_numpy()
+        padded = cells.str.starts_with("0") & ~cells.str.starts_with("0.") & (cells != "0")
+        if padded.any():
+            plain &= ~cells.str.contains(notation.LEADING_ZERO).fill_null(False).to_numpy()
+        if self.reading.na or not plain.all():
+            holes = cells.is_in(list(self.marks)).fill_null(True).to_numpy()
+            numbers[holes] = np.nan
+            plain |= holes
+        return plain
+
+    @cached_property
+    def _mark(self) -> str | None:
+        """The file's decimal mark, if anything shows it."""
+        if self.reading.decimal:
+            return self.reading.decimal
+        cells = self.grid.cells
+        if len(cells) > _EVIDENCE_CELLS:
+            cells = cells.gather(np.linspace(0, len(cells) - 1, _EVIDENCE_CELLS).astype(int))
+        sample = notation.plain_form(cells.filter(cells.str.contains("[.,]")))
+        points, commas = (notation.decimal_evidence(sample, mark) for mark in ".,")
+        return "," if commas > points else "." if points else None
+
+    def _type_texts(self, name: str, indices: Integers, texts: list[str]) -> Column:
+        """Type the column whose rows point into tidy `texts`."""
+        counts = np.bincount(indices, minlength=len(texts))
+        counts[[not text or text in self.marks for text in texts]] = 0
+        known = np.flatnonzero(counts)
+        lookup = np.full(len(texts), -1, np.int32)
+        lookup[known] = np.arange(len(known))
+        indices, texts, counts = lookup[indices], [texts[i] for i in known], counts[known]
+        problem = ""
+        has_digits = any(map(str.isdigit, "".join(texts[:: max(1, len(texts) // 200)])))
+        if name in self.declared.numeric or (has_digits and name not in self.declared.nominal):
+            measured = self._measure(name, indices, texts, counts)
+            if isinstance(measured, Column):
+                return measured
+            problem = measured
+        keep_case = self.reading.keep_case or name in self.declared.nominal
+        if renamed := unify(texts, counts.tolist(), keep_case=keep_case):
+            pairs = listing((f"{old!r} as {new!r}" for old, new in sorted(renamed.items())), 4)
+            self._note(name, f"read {pairs}" + " (--keep-case keeps case)" * (not keep_case))
+        labels = [renamed.get(text, text) for text in texts]
+        return encode_labels(name, indices, labels)._replace(problem=problem)
+
+    def _measure(
+        self, name: str, indices: Integers, texts: list[str], counts: Integers
+    ) -> Column | str:
+        """The column as numbers or dates. Else the problem, if it seems meant as such; else ''."""
+        plain = notation.plain_form(pl.Series(texts, dtype=pl.String))
+        bare = notation.without_unit(plain)
+        dates = plain.str.contains(notation.DATE_LIKE).to_numpy()
+        numbers = bare.str.contains(notation.NUMBER_LIKE).to_numpy() & ~dates
+        forced = name in self.declared.numeric
+        if dates.sum() > numbers.sum():
+            kind, like = "date", dates
+            values, other, option = self._as_dates(plain)
+        else:
+            kind, like = "number", numbers
+            values, other, option = self._as_numbers(bare)
+            padded = bare.filter(like).str.contains(notation.LEADING_ZERO).any()
+            too_long = (np.abs(values) >= EXACT_WHOLE) & bare.str.contains(r"^\d+$").to_numpy()
+            if (padded or too_long.any()) and not forced:
+                return ""
+        good = np.isfinite(values)
+
+        def fault(wrong: Mask, cause: str) -> str:
+            row = np.append(wrong, False)[indices].argmax()
+            return (
+                f"line {self.grid.lines[row]}: {texts[indices[row]]!r} in column {name!r} {cause}"
+            )
+
+        if good.all():
+            if (differ := values != other).any() and np.isfinite(other).all():
+                return fault(differ, f"can be read in two ways; give {option}")
+            if kind == "date":
+                self._note(name, "read as dates, counted in days")
+            elif not np.array_equal(values, plain.cast(pl.Float64, strict=False).to_numpy()):
+                example = (values != plain.cast(pl.Float64, strict=False).to_numpy()).argmax()
+                self._note(name, f"read {texts[example]!r} as {values[example]:.15g}")
+            return whole_as_integers(encode_values(name, indices, values))
+        if like.all() and np.isinf(values).any():
+            return fault(
+                np.isinf(values), "is an infinite value; make it a hole or a finite number"
+            )
+        if forced or (good.any() and _seems_measured(values[good], counts[good], (~like).sum())):
+            remedy = "mend it, name it as a hole with --na"
+            remedy += "" if forced else ", or give the column to --nominal or --exclude"
+            return fault(~good, f"is not a {kind}{'' if forced else ' like the others'}; {remedy}")
+        if 2 * counts[good].sum() > counts.sum() and not 2 * len(texts) > counts.sum() > 40:
+            word = min(text for text, fine in zip(texts, good, strict=True) if not fine)
+            self._note(name, f"read as categories, since it holds {word!r} beside {kind}s")
+        return ""
+
+    def _as_numbers(self, texts: pl.Series) -> tuple[Array, Array, str]:
+        """The likelier reading, the other that nothing rules out, and the option that settles it."""
+        mark = self._mark
+        if mark is None:
+            mark = next((it for it in ",." if notation.decimal_evidence(texts, it)), None)
+        # Between commas, 1,234 is a thousand; 1.234 is one only between semicolons.
+        unsure = "[.,]" if self.grid.separator == ";" else ","
+        values = other = notation.parse_numbers(texts, mark or ".")
+        if mark is None and self.grid.separator != "," and texts.str.contains(unsure).any():
+            other = notation.parse_numbers(texts, ",")
+        return values, other, "--decimal . or --decimal ,"
+
+    def _as_dates(self, texts: pl.Series) -> tuple[Array, Array, str]:
+        orders = [self.reading.dates] if self.reading.dates else ["day-first", "month-first"]
+        readings = [notation.parse_dates(texts, order) for order in orders]
+        readings.sort(key=lambda instants: np.isnan(instants).sum())
+        return readings[0], readings[-1], "--dates day-first or --dates month-first"
+
+    def _note(self, name: str, text: str) -> None:
+        self.notes.setdefault(name, []).append(f"In {name}: {text}.")
+
+
+def _seems_measured(values: Array, counts: Integers, words: int) -> bool:
+    """Whether the words in a column are strays among measurements, not codes beside other codes."""
+    if words > max(5, len(values) // 10) or words >= len(values):
+        return False
+    if values.dtype.kind == "M" or len(values) > 10 or counts.sum() < 2 * len(values):
+        return True
+    return bool((values != values.round()).any())

@@ -1,0 +1,174 @@
+"""Turning numbers and labels into columns of codes."""
+
+import datetime
+import decimal
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from roughkit.arrays import Array, Codes
+from roughkit.execution import map_slices
+from roughkit.tables.column import Column
+
+EXACT_WHOLE = 2**53
+_WORTH_A_LOOKUP = 512
+_CELLS_AT_ONCE = 1 << 18
+
+
+def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
+    """Encode a matrix of numbers, with one line per column. Not-a-number is a hole."""
+    size = block.shape[1]
+    if block.dtype.kind in "iu" and size >= _WORTH_A_LOOKUP and (small := _narrowed(block)):
+        block, low = small
+        parts = map_slices(lambda part: _look_up(names[part], block[part], low), *block.shape)
+    else:
+        parts = map_slices(
+            lambda part: _rank(names[part], block[part]),
+            len(block),
+            20 * size,
+            longest=max(1, _CELLS_AT_ONCE // max(1, size)),
+        )
+    return [column for part in parts for column in part]
+
+
+def _narrowed(block: Array) -> tuple[Codes, int] | None:
+    """Whole numbers of a small range, shifted to start at 1; and the lowest of them."""
+    size = block.shape[1]
+    ends = map_slices(lambda part: (block[:, part].min(), block[:, part].max()), size, len(block))
+    low, high = int(min(end[0] for end in ends)), int(max(end[1] for end in ends))
+    if high - low > size or max(-low, high) >= 2**30:
+        return None
+    shifted = np.empty(block.shape, np.int32)
+
+    def shift(part: slice) -> None:
+        shifted[:, part] = block[:, part]
+        shifted[:, part] -= low - 1
+
+    map_slices(shift, size, len(block), longest=max(64, _CELLS_AT_ONCE // len(block)))
+    return shifted, low
+
+
+def _look_up(names: Sequence[str], block: Codes, low: int) -> list[Column]:
+    columns = []
+    for name, codes in zip(names, block, strict=True):
+        counts = np.bincount(codes)
+        column = Column(name, codes, np.arange(low, low + len(counts) - 1), counts, True)
+        columns.append(column if counts[1:].all() else column.take(slice(None)))
+    return columns
+
+
+def _rank(names: Sequence[str], block: Array) -> list[Column]:
+    width, size = block.shape
+    block = np.array(block, order="C")
+    holes = np.zeros(width, np.int64)
+    infinite = np.zeros(width, bool)
+    if block.dtype.kind == "f" and not np.isfinite(block).all():
+        infinite, missing = np.isinf(block).any(axis=1), np.isnan(block)
+        holes = missing.sum(axis=1)
+        block[missing & ~infinite[:, None]] = np.inf  # sorting is far slower with NaN
+    order = np.argsort(block, axis=1)
+    order += size * np.arange(width)[:, None]
+    rising = block.take(order)
+    opens = np.ones(block.shape, bool)
+    np.not_equal(rising[:, 1:], rising[:, :-1], out=opens[:, 1:])
+    known = np.arange(size) < (size - holes)[:, None]
+    opens &= known
+    codes = np.empty(block.shape, np.int32)
+    codes.ravel()[order] = np.cumsum(opens, axis=1, dtype=np.int32) * known
+    # With a mark before each line, the gaps between marks are the counts, holes first.
+    marks = np.flatnonzero(np.concatenate((np.ones((width, 1), bool), opens), axis=1))
+    counts = np.diff(marks, append=width * (size + 1))
+    ends = np.cumsum(opens.sum(axis=1) + 1)
+    firsts = np.concatenate(([0], ends[:-1]))
+    counts[ends - 1] -= holes
+    counts[firsts] = holes
+    values = _shortest_decimals(rising[opens])
+    columns = []
+    for i, (first, end) in enumerate(zip(firsts.tolist(), ends.tolist(), strict=True)):
+        own = values[first - i : end - i - 1]
+        columns.append(Column(names[i], codes[i], own, counts[first:end], True))
+    for i in np.flatnonzero(infinite).tolist():
+        row = np.isinf(block[i]).argmax()
+        problem = f"has an infinite value in row {row}; make it a hole or a finite number"
+        columns[i] = columns[i]._replace(problem=f"column {names[i]!r} {problem}")
+    return columns
+
+
+def _shortest_decimals(values: Array) -> Array:
+    if values.dtype.kind != "f" or values.dtype.itemsize >= 8:
+        return values
+    import polars as pl
+
+    return pl.Series(values.astype(np.float32)).cast(pl.String).cast(pl.Float64).to_numpy()
+
+
+def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
+    """Encode rows that point into `labels`. An index of -1 or a missing label is a hole.
+
+    Labels may repeat. If all are numbers, or all are dates, the column is numeric.
+    """
+    present = [None if _is_missing(label) else label for label in labels]
+    distinct = set(present) - {None}
+    kinds = set(map(type, distinct))
+    if kinds and all(issubclass(kind, datetime.date | np.datetime64) for kind in kinds):
+        return encode_values(name, indices, np.array([_in_utc(it) for it in present], "M8[us]"))
+    if kinds and all(issubclass(kind, datetime.timedelta) for kind in kinds):
+        days = [np.nan if it is None else it.total_seconds() / 86400 for it in present]
+        return encode_values(name, indices, np.array(days))
+    if kinds and all(issubclass(k, numbers.Real | decimal.Decimal) for k in kinds - {bool}):
+        if all(issubclass(kind, numbers.Integral) for kind in kinds):
+            if kinds != {bool} and max(map(abs, distinct)) < 2**63:
+                return _recode(name, indices, present, np.array(sorted(distinct), np.int64))
+        else:
+            floats = [float(str(it)) if isinstance(it, np.floating) else it for it in present]
+            return encode_values(name, indices, np.array(floats, float))
+    same_kind = kinds in ({str}, {int})
+    rising = sorted(distinct, key=None if same_kind else lambda it: (type(it).__name__, str(it)))
+    return _recode(name, indices, present, np.fromiter(rising, object, len(rising)))
+
+
+def _recode(name: str, indices: Array, labels: Sequence[Any], values: Array) -> Column:
+    code_of = {label: code for code, label in enumerate(values.tolist(), 1)}
+    lookup = np.array([*(code_of.get(label, 0) for label in labels), 0], np.int32)
+    return _counted(name, lookup[indices], values)
+
+
+def encode_values(name: str, indices: Array, values: Array) -> Column:
+    """Encode rows that point into an array of numbers or instants, in any order."""
+    known = ~np.isnan(values)
+    rising, ranks = np.unique(values[known], return_inverse=True)
+    lookup = np.zeros(len(values) + 1, np.int32)
+    lookup[:-1][known] = ranks + 1
+    column = _counted(name, lookup[indices], rising)
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        return _rank([name], np.append(values, np.nan)[indices][None])[0]
+    return column
+
+
+def _counted(name: str, codes: Codes, values: Array) -> Column:
+    counts = np.bincount(codes, minlength=len(values) + 1)
+    column = Column(name, codes, values, counts, values.dtype != object)
+    return column if counts[1:].all() else column.take(slice(None))
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA
+        return True
+
+
+def _in_utc(instant: Any) -> Any:
+    if getattr(instant, "tzinfo", None):
+        return instant.astimezone(datetime.UTC).replace(tzinfo=None)
+    return instant
+
+
+def whole_as_integers(column: Column) -> Column:
+    """The column with 1.0 as 1, if all its values are whole."""
+    values = column.values
+    if values.dtype.kind == "f" and column.is_whole and (np.abs(values) < EXACT_WHOLE).all():
+        return column._replace(values=values.astype(np.int64))
+    return column

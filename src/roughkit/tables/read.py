@@ -1,0 +1,118 @@
+"""Reading a table from a file. The content, not the name, shows the format."""
+
+from os import PathLike
+from pathlib import Path
+
+from roughkit.errors import InputError
+from roughkit.execution import threads
+from roughkit.tables import arff, orange, rseslib
+from roughkit.tables.cells import type_cells
+from roughkit.tables.delimited import read_delimited
+from roughkit.tables.files import decode, read_bytes
+from roughkit.tables.parquet import read_parquet
+from roughkit.tables.source import Reading, Source, as_names
+from roughkit.tables.table import Names, Table
+
+
+def read_table(
+    path: str | PathLike[str],
+    target: str | None = None,
+    *,
+    no_target: bool = False,
+    nominal: Names = None,
+    numeric: Names = None,
+    exclude: Names = None,
+    not_id: Names = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    na: Names = None,
+    keep_case: bool = False,
+) -> Table:
+    """Read CSV, TSV, xlsx, Parquet, ARFF, UCI .data, KEEL, Orange or Rseslib, gzipped or not.
+
+    Args:
+        path: The file, a folder of Parquet parts, or '-' for standard input.
+        target: The decision. Without it, the one that the file declares, if any.
+        no_target: Read an information table even if the file declares a decision.
+        nominal: As for `Table`.
+        numeric: As for `Table`.
+        exclude: As for `Table`.
+        not_id: As for `Table`.
+        sheet: The sheet of a workbook, if several hold tables.
+        encoding: The encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        separator: The character between cells.
+        header: Whether the first row names the columns.
+        decimal: The decimal mark, '.' or ','.
+        dates: 'day-first' or 'month-first', for dates such as 01/02/2024.
+        na: More texts that mean a hole.
+        keep_case: Let letter case tell labels apart in ordinary words too.
+    """
+    if no_target and target is not None:
+        raise InputError("give either a target or no_target, not both")
+    reading = Reading(
+        sheet=sheet,
+        encoding=encoding,
+        separator=separator,
+        header=header,
+        decimal=decimal,
+        dates=dates,
+        na=as_names(na),
+        keep_case=keep_case,
+    )
+    source = read_source(Path(path), reading)
+    if target is None and not no_target:
+        target = source.declared.target
+    return Table(
+        source, target=target, nominal=nominal, numeric=numeric, exclude=exclude, not_id=not_id
+    )
+
+
+def read_source(path: Path, reading: Reading) -> Source:
+    """The typed columns of a file, with errors that name it."""
+    place = "standard input" if str(path) == "-" else path
+    try:
+        with threads():
+            return _read(path, reading)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"cannot read {place}: {error.strerror or error}") from None
+
+
+def _read(path: Path, reading: Reading) -> Source:
+    if path.is_dir():
+        if parts := sorted(part for part in path.iterdir() if part.suffix.lower() == ".parquet"):
+            return read_parquet(parts)
+        raise InputError("it is a folder without Parquet parts; name a file")
+    if path.suffix.lower() == ".parquet" and path.is_file():
+        return read_parquet([path])
+    data = read_bytes(path)
+    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
+        return read_parquet([data])
+    if data.startswith(b"PK\x03\x04"):
+        from roughkit.tables.spreadsheet import read_spreadsheet
+
+        return type_cells(read_spreadsheet(data, reading), reading)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("it is an old or password-protected Excel file; save it as plain .xlsx")
+    text, encoding = decode(data, reading.encoding)
+    del data
+    source = _parse(text, {suffix.lower() for suffix in path.suffixes}, reading)
+    if encoding != "utf-8":
+        source.notes.insert(0, f"The text is in {encoding} (--encoding names another).")
+    return source
+
+
+def _parse(text: str, suffixes: set[str], reading: Reading) -> Source:
+    if arff.OPENING.match(text):
+        return arff.read_arff(text, reading)
+    if rseslib.OPENING.match(text):
+        return rseslib.read_rseslib(text, reading)
+    if ".tab" in suffixes and orange.is_orange(text):
+        return orange.read_orange(text, reading)
+    grid = read_delimited(text, reading, usually_bare=bool(suffixes & {".data", ".test"}))
+    return type_cells(grid, reading)

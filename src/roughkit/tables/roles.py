@@ -1,0 +1,49 @@
+"""Which columns are no attributes, and whether a decision of numbers names classes."""
+
+import re
+from collections.abc import Iterable
+
+from roughkit.tables.column import Column
+
+FEW = 20
+TARGET_NAMES = ("class", "target", "label", "decision")
+_ENDS_IN_ID = re.compile(r"(?:(?<![^\W\d_])(?i:id)|(?<=[a-z])I[dD]|(?<=[A-Z])Id)[\W_]*$")
+
+
+def is_named_id(column: Column) -> bool:
+    """Whether a column has many values and a name whose last word is 'id'."""
+    return len(column.values) > FEW and _ENDS_IN_ID.search(column.name) is not None
+
+
+def identifier_reason(column: Column) -> str | None:
+    """Why a column names rows rather than describes them, if it does."""
+    distinct = len(column.values)
+    if distinct < FEW:
+        return None
+    known = len(column.codes) - int(column.counts[0])
+    if is_named_id(column):
+        return "identifier: its name ends in 'id'"
+    if not column.holds_numbers:
+        if distinct > FEW and 2 * distinct > known:
+            return f"identifier: {distinct:,} different texts in {known:,} cells"
+    elif distinct == known and column.values.dtype.kind != "M":
+        if column.values.item(-1) - column.values.item(0) == distinct - 1 and column.is_whole:
+            return "identifier: consecutive whole numbers"
+    return None
+
+
+def names_classes(decision: Column) -> bool:
+    """Whether a decision of numbers is nominal."""
+    distinct = len(decision.values)
+    return distinct <= FEW or (
+        distinct <= 50 and decision.is_whole and len(decision.codes) >= 8 * distinct
+    )
+
+
+def likely_targets(columns: Iterable[Column]) -> list[str]:
+    """The columns that could be a decision, likeliest first: few values, few holes, at an end."""
+    columns = list(columns)
+    usable = [column for column in columns if 2 <= len(column.values) <= FEW] or columns
+    usable.reverse()
+    usable.sort(key=lambda it: (it is not columns[-1], it.counts[0] > 0, len(it.values)))
+    return [column.name for column in usable]

@@ -1,0 +1,72 @@
+"""Excel workbooks (.xlsx)."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from roughkit.errors import InputError, check_choice, listing
+from roughkit.tables.files import check_expansion
+from roughkit.tables.grid import MOST_IMPLIED_CELLS, Grid, check_cells
+from roughkit.tables.layout import Line, lay_out
+from roughkit.tables.source import Reading
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+
+
+def read_spreadsheet(data: bytes, reading: Reading) -> Grid:
+    """The grid on the named sheet, or on the only visible one that holds a table."""
+    try:
+        _check_size(data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        name = reading.sheet or _only_table(book)
+        check_choice("sheet", name, book.sheet_names)
+        sheet = book.get_sheet_by_name(name)
+        rows = sheet.to_python()
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"it is damaged, or an archive but no Excel workbook ({error})") from None
+    top = (sheet.start or (0, 0))[0] + 1
+    lines: list[Line] = [(number, list(map(_text, row))) for number, row in enumerate(rows, top)]
+    grid = lay_out(lines, reading.header)
+    if len(book.sheet_names) > 1:
+        grid.notes.insert(0, f"Read the sheet {name!r} (--sheet picks another).")
+    return grid
+
+
+def _check_size(data: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell can fill the memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_expansion(sum(part.file_size for part in archive.infolist()), len(data))
+        for part in archive.namelist():
+            if "worksheets/" in part and (cells := _FILLED_CELL.findall(archive.read(part))):
+                width = 0
+                for letter in max({it[0] for it in cells}, key=lambda it: (len(it), it)):
+                    width = 26 * width + letter - 64
+                height = max(int(it[1]) for it in cells)
+                check_cells(width * height, MOST_IMPLIED_CELLS, "a sheet, up to its last cell,")
+
+
+def _only_table(book: CalamineWorkbook) -> str:
+    visible = [it.name for it in book.sheets_metadata if it.visible == SheetVisibleEnum.Visible]
+    if len(visible) > 1:
+        sheets = {name: book.get_sheet_by_name(name) for name in visible}
+        tables = [name for name, it in sheets.items() if it.height > 1 and it.width > 1]
+        if len(tables) > 1:
+            raise InputError(f"several sheets hold tables; give --sheet one of {listing(tables)}")
+        visible = tables or visible
+    if not visible:
+        raise InputError("the workbook has no visible sheet; name one with --sheet")
+    return visible[0]
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        # Excel keeps 15 digits, so 0.1 + 0.2 is 0.3 there.
+        return repr(float(f"{cell:.15g}")).removesuffix(".0")
+    if isinstance(cell, datetime.timedelta):
+        return repr(cell.total_seconds() / 86400)
+    return str(cell)

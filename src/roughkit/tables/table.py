@@ -1,0 +1,267 @@
+"""The table: typed columns, each an attribute, the decision, or set aside."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from roughkit.arrays import Integers
+from roughkit.errors import InputError, listing, unknown
+from roughkit.execution import threads
+from roughkit.summary import Grid, Summarized, Summary, counted
+from roughkit.tables import roles
+from roughkit.tables.column import Column, spell
+from roughkit.tables.encode import whole_as_integers
+from roughkit.tables.frames import column_of, columns_of
+from roughkit.tables.source import Source, as_names
+
+Names = str | Iterable[str] | None
+
+
+class Table(Summarized):
+    """Rows with numbers, categories and holes, and usually a decision.
+
+    Args:
+        data: A pandas or Polars frame, an Arrow table, an array, or a dictionary of columns. An
+            array's columns are named x0, x1 and so on.
+        y: The decision, one value per row, if it is not in `data`.
+        target: The name of the decision. With neither, this is an information table.
+        nominal: Columns to compare by equality whatever they hold, or 'all'.
+        numeric: Columns to compare by distance, or 'all'.
+        exclude: Columns to leave out.
+        not_id: Columns to keep although they look like identifiers.
+
+    Attributes:
+        columns: The names of all columns.
+        attributes: The names of those that a reduct may use.
+        target: The name of the decision, or None.
+        set_aside: The reason for each other column.
+        objects: The numbers of the rows in use. Rows without a decision are dropped, but keep
+            their number.
+        notes: Each decision that reading took.
+
+    >>> table = Table({"age": [34, 51, None], "ill": ["yes", "no", "no"]}, target="ill")
+    >>> table.attributes, len(table)
+    (('age',), 3)
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        y: Any = None,
+        *,
+        target: str | None = None,
+        nominal: Names = None,
+        numeric: Names = None,
+        exclude: Names = None,
+        not_id: Names = None,
+    ) -> None:
+        with threads():
+            source = data if isinstance(data, Source) else Source(columns_of(data))
+            columns = list(source.columns)
+            if y is not None:
+                columns.append(_separate_decision(y, target, columns))
+                target = columns[-1].name
+        self._columns = _by_name(columns)
+        self.columns = tuple(self._columns)
+        self.target = None if target is None else self.resolve(target)
+        self.notes = tuple(source.notes)
+        excluded, kept = set(self._resolve_all(exclude)), set(self._resolve_all(not_id))
+        if self.target in excluded:
+            raise InputError(f"{self.target!r} is the target, so it cannot be excluded")
+        self.set_aside = {n: why for n, why in source.declared.set_aside.items() if n not in kept}
+        self.set_aside |= dict.fromkeys(excluded, "excluded")
+        self.set_aside.pop(self.target or "", None)
+        declared_numeric = self._declare(source, nominal, numeric)
+        whole = dict(self._columns)
+        self.dropped = len(columns[0].codes)
+        self.objects = self._drop_undecided()
+        self.dropped -= len(self.objects)
+        self._set_roles(whole, kept, self.target in declared_numeric)
+
+    def _declare(self, source: Source, nominal: Names, numeric: Names) -> set[str]:
+        """Apply the declared types, the user's over the file's; return the numeric names."""
+        named = [[] if self._means_all(it) else self._resolve_all(it) for it in (nominal, numeric)]
+        if both := set(named[0]) & set(named[1]) or (nominal == numeric == "all" and ["all"]):
+            raise InputError(
+                f"{listing(map(repr, sorted(both)))} cannot be both nominal and numeric"
+            )
+        is_numeric = dict.fromkeys(source.declared.nominal, False)
+        is_numeric |= dict.fromkeys(source.declared.numeric, True)
+        if self._means_all(nominal):
+            is_numeric = dict.fromkeys(self.columns, False)
+        if self._means_all(numeric):
+            is_numeric |= {name: True for name in self.columns if name != self.target}
+        is_numeric |= dict.fromkeys(named[0], False) | dict.fromkeys(named[1], True)
+        for name, wanted in is_numeric.items():
+            column = self._columns[name]
+            if wanted and not column.holds_numbers:
+                from roughkit.tables.cells import force_numbers
+
+                column = force_numbers(column)
+            if not wanted and column.values.dtype.kind == "f":
+                column = whole_as_integers(column)
+            problem = column.problem if wanted or column.holds_numbers else ""
+            self._columns[name] = Column(*column[:4], wanted and column.holds_numbers, problem)
+        return {name for name, wanted in is_numeric.items() if wanted}
+
+    def _means_all(self, names: Names) -> bool:
+        return isinstance(names, str) and names == "all"
+
+    def _drop_undecided(self) -> Integers:
+        if self.target is None or not self._columns[self.target].counts[0]:
+            return np.arange(self.dropped)
+        objects = np.flatnonzero(self._columns[self.target].codes)
+        if not len(objects):
+            raise InputError(f"the target {self.target!r} has no values; choose another column")
+        self._columns = {name: column.take(objects) for name, column in self._columns.items()}
+        return objects
+
+    def _set_roles(self, whole: dict[str, Column], kept: set[str], numeric_target: bool) -> None:
+        reasons = {}
+        for name, column in self._columns.items():
+            reason = self.set_aside.get(name)
+            may_be_id = not reason and name != self.target and name not in kept
+            if column.problem and not reason and not (may_be_id and roles.is_named_id(column)):
+                raise InputError(column.problem)
+            if may_be_id:
+                reason = roles.identifier_reason(column)
+                if self.dropped and column.holds_numbers:  # dropped rows leave gaps in a numbering
+                    reason = reason or roles.identifier_reason(whole[name])
+            if reason or not len(column.values):
+                reasons[name] = reason or "no values"
+        self.set_aside = reasons
+        self.attributes = tuple(n for n in self.columns if n != self.target and n not in reasons)
+        if self.target is not None and not numeric_target:
+            decision = self._columns[self.target]
+            if decision.numeric and roles.names_classes(decision):
+                self._columns[self.target] = decision._replace(numeric=False)
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    def resolve(self, name: object) -> str:
+        """The column that a name means: itself, or the only one that differs just in case."""
+        return find_name(name, self._columns)
+
+    def _resolve_all(self, names: Names) -> list[str]:
+        return [self.resolve(name) for name in as_names(names)]
+
+    def column(self, name: str) -> Column:
+        """One column's codes and values, for the rows in use."""
+        return self._columns.get(name) or self._columns[self.resolve(name)]
+
+    def locate(self, names: Names) -> list[int]:
+        """The positions of some attributes in `attributes`, each once."""
+        positions = {name: index for index, name in enumerate(self.attributes)}
+        wanted = dict.fromkeys(self._resolve_all(names))
+        for name in wanted:
+            if name not in positions:
+                role = (
+                    "the target" if name == self.target else f"set aside ({self.set_aside[name]})"
+                )
+                remedy = "; keep it with --not-id" if "identifier" in role else ""
+                raise InputError(f"{name!r} is no attribute: it is {role}{remedy}")
+        return [positions[name] for name in wanted]
+
+    def to_dict(self) -> dict[str, Any]:
+        """How the table was read, as values that JSON can hold."""
+        return {
+            "rows": len(self),
+            "dropped": self.dropped,
+            "target": self.target,
+            "columns": [
+                {
+                    "name": name,
+                    "type": "numeric" if column.numeric else "nominal",
+                    "missing": int(column.counts[0]) + (self.dropped if name == self.target else 0),
+                    "distinct": len(column.values),
+                }
+                for name, column in self._columns.items()
+            ],
+            "set_aside": dict(self.set_aside),
+            "notes": list(self.notes),
+        }
+
+    def summary(self) -> Summary:
+        """Each column's type, holes, values and role."""
+        rows = [
+            [
+                entry["name"],
+                entry["type"],
+                f"{entry['missing']:,}",
+                f"{entry['distinct']:,}",
+                "target" if entry["name"] == self.target else self.set_aside.get(entry["name"], ""),
+                _describe_values(column),
+            ]
+            for entry, column in zip(self.to_dict()["columns"], self._columns.values(), strict=True)
+        ]
+        target = "no target" if self.target is None else f"target {self.target}"
+        return Summary(
+            f"{counted(len(self), 'row')}, {counted(len(self.attributes), 'attribute')}, {target}",
+            [
+                Grid(["column", "type", "missing", "distinct", "role", "values"], rows),
+                *describe_omissions(self.dropped, self.set_aside),
+                *self.notes,
+            ],
+        )
+
+
+def describe_omissions(dropped: int, set_aside: dict[str, str]) -> list[str]:
+    """Sentences about the rows and columns that are not in use."""
+    lines = [f"Left out: {counted(dropped, 'row')} without a decision."] if dropped else []
+    if set_aside:
+        reasons = listing((f"{name} ({why})" for name, why in set_aside.items()), most=12)
+        has_id = any(why.startswith("identifier") for why in set_aside.values())
+        lines.append(f"Set aside: {reasons}." + " --not-id keeps an identifier." * has_id)
+    return lines
+
+
+def find_name(name: object, known: Iterable[str]) -> str:
+    """The known name that equals `name`, or the only one that differs just in case and form."""
+    if str(name) in known:
+        return str(name)
+    near = [other for other in known if _folded(other) == _folded(str(name))]
+    if len(near) != 1:
+        raise unknown("column", name, known)
+    return near[0]
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _by_name(columns: list[Column]) -> dict[str, Column]:
+    if not columns or not len(columns[0].codes):
+        raise InputError(f"the table is empty: it has no {'rows' if columns else 'columns'}")
+    by_name = {column.name: column for column in columns}
+    if len(by_name) < len(columns):
+        twice = [repr(n) for n, count in Counter(c.name for c in columns).items() if count > 1]
+        raise InputError(f"duplicate column name {listing(twice)}; give each column its own name")
+    return by_name
+
+
+def _separate_decision(y: Any, target: str | None, columns: list[Column]) -> Column:
+    if target is not None or isinstance(y, str):
+        raise InputError("give the decision either as values (y) or by name (target=...)")
+    name = getattr(y, "name", None)
+    name = name if isinstance(name, str) and name else "y"
+    while any(column.name == name for column in columns):
+        name += "_"
+    decision = column_of(name, y)
+    if columns and len(decision.codes) != len(columns[0].codes):
+        raise InputError(
+            f"y has {len(decision.codes):,} values, but the table has {len(columns[0].codes):,} rows"
+        )
+    return decision
+
+
+def _describe_values(column: Column) -> str:
+    if column.numeric and len(column.values):
+        return " to ".join(
+            spell(number, column.holds_dates) for number in column.numbers()[[0, -1]]
+        )
+    text = ", ".join(map(str, column.values[:8].tolist())) + ", …" * (len(column.values) > 8)
+    return text if len(text) <= 30 else text[:29] + "…"

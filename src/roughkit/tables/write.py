@@ -1,0 +1,102 @@
+"""Writing some columns of a table as CSV, TSV, xlsx or Parquet."""
+
+import gzip
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from roughkit.errors import InputError
+from roughkit.tables.column import Column
+from roughkit.tables.files import replacing
+from roughkit.tables.grid import Grid
+from roughkit.tables.labels import FORMULA
+from roughkit.tables.notation import NUMBER_LIKE, without_unit
+from roughkit.tables.source import Source
+
+FORMATS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
+
+
+def output_format(path: Path) -> str:
+    """The format that a file's name asks for."""
+    for suffix in FORMATS:
+        if path.name.lower().endswith(suffix):
+            return suffix
+    raise InputError(f"cannot tell the format of {path}; end the name in {', '.join(FORMATS)}")
+
+
+def write_columns(source: Source, names: Sequence[str], path: Path) -> None:
+    """Write all rows of some columns, in the source's order.
+
+    Text formats get the cells as they were. The others get numbers and dates as such.
+    """
+    suffix, original, wanted = output_format(path), source.original, set(names)
+    chosen = [(i, column) for i, column in enumerate(source.columns) if column.name in wanted]
+    if not chosen:
+        raise InputError("there is no column to write: the reduct is empty, with no target")
+    if isinstance(original, pl.DataFrame):
+        series = [original.to_series(i) for i, _ in chosen]
+    elif isinstance(original, Grid) and suffix not in (".xlsx", ".parquet"):
+        series = [original.column(i).alias(column.name) for i, column in chosen]
+    else:
+        series = [_decoded(it, as_text=it.name in source.declared.nominal) for _, it in chosen]
+    frame = pl.DataFrame(series)
+    with replacing(path) as file:
+        if suffix == ".parquet":
+            frame.write_parquet(file)
+        elif suffix == ".xlsx":
+            _write_sheet(frame, file)
+        else:
+            semicolons = isinstance(original, Grid) and original.separator == ";"
+            text = _as_text(frame, "\t" if "tsv" in suffix else ";" if semicolons else ",").encode()
+            file.write(gzip.compress(text, 6, mtime=0) if suffix.endswith(".gz") else text)
+
+
+def _decoded(column: Column, *, as_text: bool) -> pl.Series:
+    values = pl.Series(column.name, column.values if column.holds_numbers else column.labels())
+    if values.dtype == pl.Datetime and (values == values.dt.truncate("1d")).all():
+        values = values.cast(pl.Date)
+    values = values.cast(pl.String) if as_text else values
+    return pl.concat([values.clear(1), values]).gather(column.codes.astype(np.uint32))
+
+
+def _as_text(frame: pl.DataFrame, separator: str) -> str:
+    header = pl.DataFrame([_guarded(pl.Series(frame.columns)).to_list()], orient="row")
+    body = pl.DataFrame([_guarded(series.cast(pl.String)) for series in frame])
+    if body.width == 1:
+        body = body.fill_null("NA")  # an empty line would be no row
+    return "".join(it.write_csv(separator=separator, include_header=False) for it in (header, body))
+
+
+def _guarded(texts: pl.Series) -> pl.Series:
+    """Texts with a quote before each that a spreadsheet would take for a formula."""
+    is_number = without_unit(texts.str.strip_chars()).str.contains(NUMBER_LIKE)
+    risky = (texts.str.contains(f"(?s)^{FORMULA}") & ~is_number).fill_null(False)
+    return ("'" + texts).zip_with(risky, texts).replace("", None).alias(texts.name)
+
+
+def _write_sheet(frame: pl.DataFrame, file: io.BufferedWriter) -> None:
+    import xlsxwriter
+
+    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+        raise InputError("the table is too large for an Excel sheet; write CSV or Parquet")
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "remove_timezone": True,
+        "default_date_format": "yyyy-mm-dd",
+    }
+    with xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))  # never a formula
+        sheet.set_column(0, frame.width - 1, 14)
+        sheet.write_row(0, 0, frame.columns)
+        for index, row in enumerate(frame.fill_nan(None).iter_rows(), 1):
+            if sheet.write_row(index, 0, row):
+                raise InputError(
+                    f"row {index - 1} has a text of more than {_CELL_LENGTH:,} characters, "
+                    "which Excel cannot hold; write CSV or Parquet"
+                )

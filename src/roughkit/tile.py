@@ -1,0 +1,125 @@
+"""A tile: 1,024 bits that a kernel holds in vector registers, as one value.
+
+Inside a kernel, tiles take `&`, `|`, `^` and `~`. LLVM maps them to the widest registers that the
+machine has, which it does not manage for a short loop over an array of words.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WORDS = 16
+BITS = 64 * WORDS
+
+Tile = Any
+"""A tile exists only inside kernels, so Python has no type for it."""
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, WORDS)
+
+
+class _TileType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="roughkit_tile")
+
+
+_TILE = _TileType()
+
+
+@register_model(_TileType)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _primitive(returns: Any, arity: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Turn a function that emits LLVM instructions into one that kernels can call."""
+
+    def define(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            arguments = [
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else context.cast(builder, value, kind, types.int64)
+                if isinstance(kind, types.Integer)
+                else value
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(builder, *arguments) or context.get_dummy_value()
+
+        typers: list[Callable[..., Any]] = [
+            lambda _, a: (returns(a), lower),
+            lambda _, a, b: (returns(a, b), lower),
+            lambda _, a, b, c: (returns(a, b, c), lower),
+        ]
+        typer = typers[arity - 1]
+        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
+        return intrinsic(typer)
+
+    return define
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _address(builder: Any, words: Any, index: Any) -> Any:
+    return builder.gep(builder.bitcast(words, _VECTOR.as_pointer()), [index])
+
+
+@_primitive(_TILE, 2)
+def load(builder: Any, words: Any, index: Any) -> Any:
+    """`load(words, i)`: tile number i of a contiguous `uint64` array, whatever its shape."""
+    return builder.load(_address(builder, words, index), align=8)
+
+
+@_primitive(types.none, 3)
+def store(builder: Any, words: Any, index: Any, tile: Any) -> None:
+    """`store(words, i, tile)`: the reverse of `load`."""
+    builder.store(tile, _address(builder, words, index), align=8)
+
+
+@_primitive(types.int64, 1)
+def count(builder: Any, tile: Any) -> Any:
+    """`count(tile)`: the number of ones."""
+    per_word = _call(builder, f"llvm.ctpop.v{WORDS}i64", _VECTOR, tile)
+    return _call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", _WORD, per_word)
+
+
+@_primitive(types.int64, 1)
+def occupied(builder: Any, tile: Any) -> Any:
+    """`occupied(tile)`: an integer with a one for each word that is not zero."""
+    flags = builder.icmp_unsigned("!=", tile, ir.Constant(_VECTOR, None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(WORDS)), _WORD)
+
+
+@_primitive(types.int64, 1)
+def lowest(builder: Any, word: Any) -> Any:
+    """`lowest(word)`: the position of the lowest one in an integer that is not zero."""
+    return builder.cttz(word, cgutils.true_bit)
+
+
+def _define_operator(symbol: Any, arity: int, emit: Callable[..., Any]) -> None:
+    @type_callable(symbol)
+    def typer(_: Any) -> Callable[..., Any]:
+        return lambda a, b=_TILE: _TILE if a == b == _TILE else None
+
+    @lower_builtin(symbol, *[_TileType] * arity)
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return emit(builder, *values)
+
+
+for _symbols, _emit in (
+    ((operator.and_, operator.iand), ir.IRBuilder.and_),
+    ((operator.or_, operator.ior), ir.IRBuilder.or_),
+    ((operator.xor, operator.ixor), ir.IRBuilder.xor),
+):
+    for _symbol in _symbols:
+        _define_operator(_symbol, 2, _emit)
+_define_operator(operator.invert, 1, ir.IRBuilder.not_)
