@@ -1,0 +1,1 @@
+"""Reducts: the fewest columns that tell as much as all of them."""

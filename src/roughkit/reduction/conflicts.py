@@ -1,0 +1,160 @@
+"""The search state for keeping pairs of rows apart: choose on a sample, verify on every row.
+
+The state holds a pool of conflicts, and chooses by how many of them an attribute resolves. When the
+pool runs low it draws more. A row that turns out to have none is never looked at again, so all the
+draws of a search add up to about one pass over all pairs. The goal is reached only when no row is
+left, which makes the result exact.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit import bits
+from roughkit.arrays import Array, Integers, Words
+from roughkit.execution import report
+from roughkit.spaces.granules import Intersections
+
+_FEWEST_PAIRS, _MOST_PAIRS = 2048, 16384
+_ALL_PAIRS_WORK = 1 << 22
+_LONGEST_CHUNK = 1 << 15
+_SIGNIFICANT = 32
+_SHORTLIST = 512
+
+
+class Pool(NamedTuple):
+    """Conflicts that some attribute resolves."""
+
+    xs: Integers
+    ys: Integers
+    separations: Words
+    """Per attribute, the pairs that it resolves."""
+    live: Words
+    """The pairs that no chosen attribute resolves."""
+    open_rows: Integers
+    """The rows that may have a conflict outside the pool. With none, the pool is complete."""
+
+
+class Conflicts:
+    """The conflicts that a set of attributes leaves to the rows given at the start."""
+
+    def __init__(self, granules: Intersections, pool: Pool, pending: Sequence[int] = ()) -> None:
+        self._granules, self._pending, self._pool = granules, list(pending), pool
+        self._count = int(bits.sizes(pool.live))
+
+    @classmethod
+    def of(cls, granules: Intersections, rows: Integers) -> "Conflicts":
+        """The conflicts of `rows`. Samples come from the first of them."""
+        none = np.empty(0, np.int64)
+        attributes = len(granules.fitted.table.attributes)
+        words = np.empty((attributes, 0), np.uint64)
+        return cls(granules, Pool(none, none, words, np.empty(0, np.uint64), rows))
+
+    def add(self, attributes: Sequence[int]) -> "Conflicts":
+        """The state with these attributes too."""
+        pool = self._pool
+        resolved = np.bitwise_or.reduce(pool.separations[list(attributes)], axis=0)
+        return Conflicts(self._current, pool._replace(live=pool.live & ~resolved), attributes)
+
+    @property
+    def _current(self) -> Intersections:
+        if self._pending and len(self._pool.open_rows):
+            self._granules, self._pending = self._granules.add(self._pending), []
+        return self._granules
+
+    @property
+    def reached(self) -> bool:
+        """Whether no conflict is left."""
+        if not self._count:
+            self._draw(enough=1)
+        return not self._count
+
+    @property
+    def settled(self) -> bool:
+        """Whether no conflict is left. It fills the pool, which then answers for larger sets."""
+        if not self._count:
+            self._draw(self._limit)
+        return not self._count
+
+    def witness(self) -> tuple[int, int]:
+        """One of the conflicts."""
+        xs, ys = self.pairs()
+        return int(xs[0]), int(ys[0])
+
+    def pairs(self) -> tuple[Integers, Integers]:
+        """The conflicts in the pool."""
+        live = bits.unpack(self._pool.live, len(self._pool.xs))
+        return self._pool.xs[live], self._pool.ys[live]
+
+    def gains(self, candidates: Integers) -> Array:
+        """How many conflicts of the pool each candidate resolves."""
+        if 4 * self._count < self._limit:
+            self._draw(self._limit)
+        return bits.sizes(self._pool.separations & self._pool.live)[candidates]
+
+    def pair_gains(self, candidates: Integers, gains: Array) -> Array | None:
+        """What each resolves with its best partner, if a pair does far better than greed would."""
+        if self._count - gains.max() < _SIGNIFICANT or len(candidates) < 3:
+            return None
+        shortlist = np.argsort(-gains, kind="stable")[:_SHORTLIST]
+        words = np.flatnonzero(self._pool.live)
+        words = words[:: -(-len(words) // max(8, min(32, (1 << 21) // len(shortlist) ** 2)))]
+        left = (
+            ~self._pool.separations[np.ix_(candidates[shortlist], words)] & self._pool.live[words]
+        )
+        step = max(1, (1 << 15) // left.size)
+        fewest = np.concatenate(
+            [
+                bits.sizes(left[start : start + step, None] & left).min(axis=1)
+                for start in range(0, len(left), step)
+            ]
+        )
+        if fewest[0] < _SIGNIFICANT or fewest.min() > 0.6 * fewest[0]:
+            return None
+        paired = np.full(len(candidates), -self._count)
+        paired[shortlist] = -fewest
+        return paired
+
+    @property
+    def _limit(self) -> int:
+        """How many pairs to draw: all of them if the table is small."""
+        attributes, size = self._granules.fitted.rows.codes.shape
+        if size * size * attributes <= _ALL_PAIRS_WORK:
+            return size * size
+        return min(max(size // 4, _FEWEST_PAIRS), _MOST_PAIRS)
+
+    def _draw(self, enough: int) -> None:
+        """Replace the pool by one of at least `enough` pairs, or of all."""
+        if not len(self._pool.open_rows):
+            return
+        xs, ys = self.pairs()
+        waiting = self._pool.open_rows
+        complete = ~np.isin(xs, waiting, kind="table")
+        xs, ys = xs[complete], ys[complete]
+        while len(waiting):
+            # Each waiting row gets an equal share of the pool. Those that fill it stay open.
+            share = (self._limit - len(xs)) // len(waiting) if enough > 1 else 1
+            share = min(max(1, share), len(self._granules.fitted.rows.weights))
+            found = self._scan(waiting, share, enough - len(xs))
+            seen, unseen = waiting[: len(found)], waiting[len(found) :]
+            full = found[:, -1] >= 0
+            waiting = np.concatenate((seen[full], unseen))
+            last = len(unseen) or 2 * (len(xs) + np.count_nonzero(found >= 0)) >= enough
+            rows, places = np.nonzero((found >= 0) & (True if last else ~full[:, None]))
+            xs, ys = np.concatenate((xs, seen[rows])), np.concatenate((ys, found[rows, places]))
+            if last:
+                break
+        separations = self._granules.fitted.neighbours.separations(xs, ys)
+        live = np.bitwise_or.reduce(separations, axis=0)
+        self._pool, self._count = Pool(xs, ys, separations, live, waiting), len(xs)
+
+    def _scan(self, rows: Integers, share: int, enough: int) -> Integers:
+        """Up to `share` conflicts for each of the first rows, until there are enough."""
+        parts, done, step = [], 0, max(1024, enough // share)
+        while done < len(rows) and (enough > 0 or not parts):
+            report("Checking every pair of rows", done, len(rows))
+            parts.append(self._current.conflicts(rows[done : done + step], share))
+            enough -= np.count_nonzero(parts[-1] >= 0)
+            done, step = done + step, min(2 * step, _LONGEST_CHUNK)
+        return np.concatenate(parts)

@@ -1,0 +1,80 @@
+"""What a search for a reduct starts from: a fitted table, a criterion and a goal."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from roughkit.arrays import Floats, Integers
+from roughkit.errors import InputError, check_choice
+from roughkit.reduction.conflicts import Conflicts
+from roughkit.reduction.scored import Scored, goal_for
+from roughkit.spaces.blocks import Blocks
+from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.granules import Granules
+from roughkit.spaces.joint import Joint
+from roughkit.spaces.model import Model
+from roughkit.spaces.operators import as_typed
+from roughkit.spaces.scanned import Scanned, Scanner
+from roughkit.tables.table import Table
+
+CRITERIA = ("discernibility", "dependency", "entropy")
+
+
+class Problem:
+    """A table, a model and what to preserve. Attributes go by number."""
+
+    def __init__(
+        self, table: Table, model: Model | None, preserve: str | None, epsilon: float | None = None
+    ) -> None:
+        self.criterion = preserve or ("discernibility" if epsilon is None else "entropy")
+        check_choice("criterion", self.criterion, CRITERIA)
+        self.epsilon = as_typed("epsilon", epsilon or 0)
+        if not 0 <= self.epsilon <= 1:
+            raise InputError(f"epsilon is {epsilon}; it must be from 0 to 1, such as 0.05 for 5%")
+        self.fitted = Fitted(table, model)
+        self.attributes = list(range(len(table.attributes)))
+        self.empty: Blocks | Joint | Scanned
+        if self.fitted.neighbours.is_equality().all():
+            self.empty = Blocks.whole(self.fitted)
+        elif self.fitted.is_joint:
+            self.empty = Joint.whole(self.fitted)
+        else:
+            self.empty = Scanned(Scanner(self.fitted))
+
+    @cached_property
+    def full(self) -> Granules:
+        """The granules under all attributes."""
+        return self.empty.add(self.attributes)
+
+    @property
+    def monotone(self) -> bool:
+        """Whether no attribute can lower the score."""
+        by_pairs = isinstance(self.empty, Scanned) and self.criterion != "entropy"
+        return by_pairs or isinstance(self.empty, Blocks)
+
+    def start(self, *, exact: bool = False) -> Conflicts | Scored:
+        """The search state of no attributes; if `exact`, with no allowance for epsilon."""
+        epsilon = Fraction(0) if exact else self.epsilon
+        if epsilon or self.criterion == "entropy" or isinstance(self.empty, Joint):
+            goal = goal_for(self.criterion, self.empty, self.full, epsilon)
+            return Scored(self.empty, self.criterion, goal, self.monotone)
+        return Conflicts.of(self.empty, self.guarded_rows)
+
+    @cached_property
+    def guarded_rows(self) -> Integers:
+        """The distinct rows whose conflicts count, in shuffled order."""
+        rows = self.fitted.rows.shuffled
+        if self.criterion == "dependency":
+            return rows[~np.isin(rows, self.full.uncertain, kind="table")]
+        return rows
+
+    def merit(self, attributes: Integers) -> Floats:
+        """The entropy score of each attribute alone."""
+        return self.empty.trial(attributes)[0].entropy
+
+    def others(self, attributes: Sequence[int]) -> list[int]:
+        """All attributes but the given ones."""
+        given = set(attributes)
+        return [a for a in self.attributes if a not in given]

@@ -1,0 +1,132 @@
+"""Finding one reduct, and checking one."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from roughkit.execution import threads
+from roughkit.reduction.conflicts import Conflicts
+from roughkit.reduction.greedy import State, grow, indispensable, prune
+from roughkit.reduction.problem import Problem
+from roughkit.reduction.result import Certain, Reduct
+from roughkit.reduction.steps import dependency, most_telling_first
+from roughkit.spaces.granules import Granules
+from roughkit.spaces.model import Model
+from roughkit.tables.table import Names, Table
+
+
+def find_reduct(
+    table: Table,
+    model: Model | None = None,
+    *,
+    preserve: str | None = None,
+    epsilon: float | None = None,
+    require: Names = None,
+    jobs: int | None = None,
+) -> Reduct:
+    """Find a set of attributes that scores as high as all of them, with none to spare.
+
+    The result is exact at any size, and short, though not always the shortest. It depends on
+    neither the order of the rows nor the number of threads. Time is linear in the rows for a
+    complete nominal table and quadratic, at a small constant, otherwise; memory is linear unless
+    the model is joint.
+
+    Args:
+        table: The table.
+        model: Which rows look alike.
+        preserve: 'discernibility' keeps apart every disagreeing pair of rows that all attributes
+            keep apart; 'dependency' keeps the same rows certain; 'entropy' stays as informative.
+            The default is the first, or the last if `epsilon` is given.
+        epsilon: The share of the score's rise, from no attributes to all, that may be lost.
+        require: Attributes to keep in any case.
+        jobs: The number of threads; by default, one per core.
+
+    >>> import roughkit as rk
+    >>> rk.find_reduct(rk.examples.golf()).attributes
+    ['outlook', 'humidity', 'wind']
+    """
+    with threads(jobs):
+        problem = Problem(table, model, preserve, epsilon)
+        required = table.locate(require)
+        return describe(problem, required, reduce(problem, required))
+
+
+def is_reduct(
+    table: Table,
+    attributes: Names,
+    model: Model | None = None,
+    *,
+    preserve: str | None = None,
+    epsilon: float | None = None,
+    jobs: int | None = None,
+) -> bool:
+    """Whether some attributes score as high as all, and no single one of them can be dropped.
+
+    The options are those of `find_reduct`.
+
+    >>> import roughkit as rk
+    >>> rk.is_reduct(rk.examples.golf(), ["outlook", "temperature", "wind"])
+    True
+    """
+    with threads(jobs):
+        start = Problem(table, model, preserve, epsilon).start()
+        chosen = table.locate(attributes)
+        return start.add(chosen).reached and len(indispensable(start, chosen)) == len(chosen)
+
+
+def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State]:
+    """The attributes that a reduct adds to the required, each with the state that lacks it."""
+    start = problem.start().add(required)
+    chosen = grow(start, problem.others(required), problem.merit)
+    kept = prune(start, chosen)
+    while not problem.monotone and len(kept) < len(chosen):  # a drop can make another spare
+        chosen = list(kept)
+        kept = prune(start, chosen)
+    return kept
+
+
+def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State]) -> Reduct:
+    """Everything that there is to say about a reduct."""
+    fitted, table = problem.fitted, problem.fitted.table
+    chosen = [*required, *kept]
+    suspects = chosen if problem.monotone and not problem.epsilon else problem.attributes
+    core = indispensable(problem.start(exact=True).add(problem.others(suspects)), suspects)
+    steps, granules, full = most_telling_first(problem, chosen)
+    objects = table.objects[fitted.rows.first]
+    pairs = {
+        table.attributes[a]: objects[list(state.witness())].tolist()
+        for a, state in kept.items()
+        if isinstance(state, Conflicts) and not fitted.model.joint
+    }
+    names = [step.attribute for step in steps]
+    return Reduct(
+        attributes=names,
+        core=fitted.names(sorted(core)),
+        required=fitted.names(required),
+        witnesses={name: tuple(pairs[name]) for name in names if name in pairs},
+        dependency=dependency(granules),
+        full_dependency=dependency(full),
+        steps=steps,
+        classes=_certain_by_class(granules),
+        rows=len(table),
+        dropped=table.dropped,
+        target=table.target,
+        candidates=list(table.attributes),
+        set_aside=dict(table.set_aside),
+        radii=fitted.radii_by_name(),
+        cuts=fitted.cuts_by_name(),
+        dates=[column.name for column in fitted.columns if column.holds_dates],
+        preserve=problem.criterion,
+        epsilon=float(problem.epsilon),
+        model=fitted.model.describe(),
+    )
+
+
+def _certain_by_class(granules: Granules) -> list[Certain]:
+    decision, rows = granules.fitted.decision, granules.fitted.rows
+    if decision is None or decision.numeric:
+        return []
+    uncertain = granules.uncertain
+    doubts = np.bincount(rows.codes[-1][uncertain], rows.weights[uncertain], len(decision.counts))
+    certain = decision.counts - doubts.astype(np.int64)
+    return list(map(Certain, decision.labels(), decision.counts[1:].tolist(), certain[1:].tolist()))

@@ -1,0 +1,1 @@
+"""Which objects look alike: tolerances, models, relations, and the spaces they give."""

@@ -1,0 +1,144 @@
+"""A relation held as a square bit matrix."""
+
+import numpy as np
+
+from roughkit import bits, tile
+from roughkit.arrays import Array, Floats, Integers, Mask, Words
+from roughkit.bits import ONE
+from roughkit.compiler import kernel
+from roughkit.execution import map_slices
+from roughkit.spaces.operators import Operator
+
+_CACHED_BYTES = 1 << 18
+
+
+class Dense:
+    """One set per object, as bits. An object may stand for several equal ones, by its weight."""
+
+    def __init__(self, sets: Words, weights: Integers | None = None) -> None:
+        self.sets = sets
+        self.weights = weights
+
+    def __len__(self) -> int:
+        return len(self.sets)
+
+    def __and__(self, other: "Dense") -> "Dense":
+        return self._like(self.sets & other.sets)
+
+    def __or__(self, other: "Dense") -> "Dense":
+        return self._like(self.sets | other.sets)
+
+    def rows(self, objects: Integers) -> Words:
+        """The sets of some objects."""
+        return self.sets[objects]
+
+    def weigh(self, weights: Array) -> Floats:
+        """The sum of the weights over each set."""
+        return bits.Scale(weights).weigh(self.sets)
+
+    def spread(self, chosen: Mask) -> Mask:
+        """The union of the chosen objects' sets."""
+        union = np.bitwise_or.reduce(self.sets, axis=0, where=chosen[:, None])
+        return bits.unpack(union, len(self))
+
+    def transposed(self) -> "Dense":
+        """For each y, the x whose set holds y."""
+        return self._like(bits.transpose(self.sets, len(self)))
+
+    def common(self) -> "Dense":
+        """For each x, the intersection of the sets that hold x; empty if none does."""
+        holders = self.transposed().sets
+        result = _combine(holders, self.sets, intersect=True)
+        result[~holders.any(axis=1)] = 0
+        return self._like(result)
+
+    def equal(self) -> "Dense":
+        """For each x, the y whose set equals that of x."""
+        first: dict[bytes, int] = {}
+        labels = np.array([first.setdefault(row.tobytes(), x) for x, row in enumerate(self.sets)])
+        classes = bits.zeros(len(self), len(self))
+        members = np.arange(len(self), dtype=np.uint64)
+        np.bitwise_or.at(classes, (labels, members >> 6), ONE << (members & 63))
+        return self._like(classes[labels])
+
+    def overlapping(self, operator: Operator) -> "Dense":
+        """For each x, the y whose set has `operator.needed` of its members in that of x."""
+        holders = self.transposed().sets
+        if operator.kind == "C":
+            return self._like(_combine(self.sets, holders, intersect=True)).transposed()
+        result = _combine(self.sets, holders, intersect=False)
+        if operator.kind == "V":
+            sets = self.sets
+            if self.weights is not None and self.weights.min() < self.weights.max():
+                copies = self.weights // np.gcd.reduce(self.weights)
+                sets = bits.transpose(np.repeat(holders, copies, axis=0), len(self))
+            del holders
+            sizes = bits.sizes(sets)
+            needed = operator.needed(sizes)
+            block = max(1, _CACHED_BYTES // sets[0].nbytes // 64)
+            map_slices(
+                lambda part: _keep_overlaps(sets, sizes, needed, part.start, result[part], block),
+                len(self),
+                sets.size / 8,
+            )
+            result |= bits.pack(sizes[None] == 0)
+        return self._like(result)
+
+    def _like(self, sets: Words) -> "Dense":
+        return Dense(sets, self.weights)
+
+
+def _combine(choices: Words, sets: Words, *, intersect: bool) -> Words:
+    """For each row of `choices`, the intersection or union of the sets that it names."""
+    size = len(sets)
+    everything = bits.pack(np.ones((1, size), bool))
+    result = bits.zeros(size, size)
+    map_slices(
+        lambda part: _fold(choices[part], sets, everything, intersect, result[part]),
+        size,
+        sets.size / 8,
+    )
+    return result
+
+
+@kernel
+def _fold(choices: Words, sets: Words, everything: Words, intersect: bool, result: Words) -> None:
+    width = sets.shape[1] // tile.WORDS
+    for t in range(width):
+        full = tile.load(everything, t)
+        flip = full if intersect else full ^ full  # an intersection is a union of complements
+        for x in range(len(choices)):
+            union = full ^ full
+            for w in range(choices.shape[1]):
+                word = choices[x, w]
+                if word:
+                    while word:
+                        union |= tile.load(sets, (64 * w + tile.lowest(word)) * width + t) ^ flip
+                        word &= word - ONE
+                    if not tile.occupied(union ^ full):
+                        break
+            tile.store(result, x * width + t, union ^ flip)
+
+
+@kernel
+def _keep_overlaps(
+    sets: Words, sizes: Integers, needed: Integers, first: int, result: Words, block: int
+) -> None:
+    """Drop from each row of `result` the y that share too little with it."""
+    width = sets.shape[1] // tile.WORDS
+    for start in range(0, result.shape[1], block):  # the sets of one block stay in the cache
+        for i in range(len(result)):
+            x = first + i
+            for w in range(start, min(start + block, result.shape[1])):
+                word, kept = result[i, w], np.uint64(0)
+                while word:
+                    bit = tile.lowest(word)
+                    y = 64 * w + bit
+                    word &= word - ONE
+                    if needed[y] <= sizes[x]:
+                        shared = 0
+                        for t in range(width):
+                            both = tile.load(sets, x * width + t) & tile.load(sets, y * width + t)
+                            shared += tile.count(both)
+                        kept |= np.uint64(shared >= needed[y]) << np.uint64(bit)
+                result[i, w] = kept

@@ -1,0 +1,118 @@
+"""The distinct rows of a table, in an order that depends only on their content."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit import tile
+from roughkit.arrays import Codes, Integers, Mask, Words
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices
+from roughkit.tables.column import Column
+
+_FEW_VALUES = 32
+
+
+class DistinctRows(NamedTuple):
+    """Equal rows merged into one, with a weight.
+
+    The first tile of rows is a fair sample. The others are grouped by decision, so that a search
+    for conflicts can skip whole tiles.
+    """
+
+    codes: Codes
+    """One line per attribute, then the decision. Without one, each row is a class of its own."""
+    weights: Integers
+    """How many of the table's rows each stands for."""
+    first: Integers
+    """The first of those rows."""
+    merged: Integers
+    """For each of the table's rows, its distinct row."""
+    shuffled: Integers
+    """The distinct rows in the order of their hashes: every prefix is a fair sample."""
+
+
+def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: int) -> DistinctRows:
+    """Merge the rows that are equal in every attribute and in the decision."""
+    columns = [*attributes, decision] if decision else list(attributes)
+    by_hash, opens = _group(columns, size)
+    starts = np.flatnonzero(opens)
+    first = np.minimum.reduceat(by_hash, starts) if len(starts) < size else by_hash
+    order = np.arange(len(first))
+    if decision and len(first) > tile.BITS:
+        classes = _class_order(decision)[decision.codes[first[tile.BITS :]]]
+        order[tile.BITS :] = tile.BITS + np.argsort(classes, kind="stable")
+    shuffled = np.empty_like(order)
+    shuffled[order] = np.arange(len(order))
+    merged = np.empty(size, np.int64)
+    merged[by_hash] = shuffled[np.cumsum(opens) - 1]
+    first = first[order]
+    codes = np.empty((len(attributes) + 1, len(first)), np.int32)
+
+    def gather(part: slice) -> None:
+        for column, line in zip(columns[part], codes[part], strict=True):
+            column.codes.take(first, out=line, mode="clip")
+
+    map_slices(gather, len(columns), len(first))
+    if not decision:
+        codes[-1] = np.arange(1, len(first) + 1)
+    return DistinctRows(codes, np.bincount(merged), first, merged, shuffled)
+
+
+def _class_order(decision: Column) -> Integers:
+    """A sort key per code: classes by size, so that their names do not matter; numbers by value."""
+    order = np.arange(len(decision.counts))
+    if not decision.numeric:
+        order[np.argsort(decision.counts, kind="stable")] = order.copy()
+    return order.astype(np.min_scalar_type(len(order)))
+
+
+def _group(columns: Sequence[Column], size: int) -> tuple[Integers, Mask]:
+    """The rows in the order of their hashes, and which of them open a run of equal rows."""
+    for attempt in itertools.count():
+        hashes = _hashes(columns, size, attempt * len(columns))
+        by_hash = np.argsort(hashes)
+        hashes = hashes[by_hash]
+        opens = np.concatenate(([True], hashes[1:] != hashes[:-1]))
+        repeats = np.flatnonzero(~opens)
+        copies, originals = by_hash[repeats], by_hash[repeats - 1]
+        if not len(repeats) or all((c.codes[copies] == c.codes[originals]).all() for c in columns):
+            break  # no two different rows share a hash
+    return by_hash, opens
+
+
+def _hashes(columns: Sequence[Column], size: int, salt: int) -> Words:
+    def add(part: slice) -> Words:
+        hashes, keys = np.zeros(size, np.uint64), np.empty(_FEW_VALUES, np.uint64)
+        for index, column in enumerate(columns[part], salt + part.start):
+            _add_hashes(column.codes, column.counts, index, keys, hashes)
+        return hashes
+
+    return sum(map_slices(add, len(columns), size), np.zeros(size, np.uint64))
+
+
+@inline
+def scramble(number: int) -> np.uint64:
+    """A well-mixed word that depends only on `number`."""
+    word = (np.uint64(number) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def _add_hashes(codes: Codes, counts: Integers, column: int, keys: Words, hashes: Words) -> None:
+    if len(counts) > len(keys):
+        for x in range(len(codes)):
+            hashes[x] += scramble((column << 32) + codes[x])
+        return
+    # A value goes by its rank in frequency, so that renaming categories changes no sample.
+    for code in range(len(counts)):
+        rank = 0
+        for other in range(len(counts)):
+            rank += counts[other] > counts[code] or (counts[other] == counts[code] and other < code)
+        keys[code] = scramble((column << 32) + rank)
+    for x in range(len(codes)):
+        hashes[x] += keys[np.uint32(codes[x])]

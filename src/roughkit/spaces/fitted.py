@@ -1,0 +1,129 @@
+"""A table under a model: its radii, its cuts, and each attribute's relation."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from roughkit.arrays import Floats, Mask
+from roughkit.errors import InputError
+from roughkit.spaces import neighbours
+from roughkit.spaces.cuts import find_cuts
+from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.model import Model
+from roughkit.spaces.neighbours import HIGH, LISTED, Neighbours
+from roughkit.spaces.operators import Operator
+from roughkit.spaces.radii import radii_from_data
+from roughkit.spaces.stretches import apply_operator
+from roughkit.spaces.values import lay_out
+from roughkit.tables.column import Column
+from roughkit.tables.table import Table
+
+_PLAIN = Operator.parse("N1")
+
+
+class Fitted:
+    """A model fitted to a table. Attributes go by number here, and the decision comes last."""
+
+    def __init__(self, table: Table, model: Model | None = None) -> None:
+        if not isinstance(table, Table):
+            raise InputError(
+                f"expected a Table, not {type(table).__name__}; make one with "
+                "roughkit.Table(data, target=...) or roughkit.read_table(path)"
+            )
+        self.table = table
+        self.model = model or Model()
+        self._stated = {table.resolve(name): it for name, it in self.model.by_column().items()}
+        attributes = [self._typed(name) for name in table.attributes]
+        self.decision = None if table.target is None else self._typed(table.target)
+        self.columns = [*attributes, self.decision] if self.decision else attributes
+        self.rows = distinct_rows(attributes, self.decision, len(table))
+        self.values = lay_out(self.columns, self.rows.codes)
+        self.radii, self._cut_below = self._radii_and_cuts()
+        self.neighbours = self._relate()
+
+    def _typed(self, name: str) -> Column:
+        """A column with the type that its stated tolerance implies."""
+        column, stated = self.table.column(name), self._stated.get(name)
+        if stated and stated.lists_values:
+            return column._replace(numeric=False)
+        if stated and stated.radius is not None and not column.numeric:
+            if name != self.table.target or not column.holds_numbers:
+                raise InputError(f"{name!r} is nominal, so it takes no radius; list similar values")
+            return column._replace(numeric=True)
+        return column
+
+    def _radii_and_cuts(self) -> tuple[Floats, Mask]:
+        starts, numbers = self.values.starts, self.values.numbers
+        numeric = np.flatnonzero([column.numeric for column in self.columns])
+        radii = np.full(len(self.rows.codes), np.nan)
+        if self.model.delta is not None:
+            ranges = numbers[starts[numeric + 1] - 1] - numbers[starts[numeric] + 1]
+            radii[numeric] = self.model.delta * ranges
+        for a, column in enumerate(self.columns):
+            if (stated := self._stated.get(column.name)) and stated.radius is not None:
+                radii[a] = stated.radius
+        unstated = numeric[np.isnan(radii[numeric])]
+        radii[unstated] = radii_from_data(self.values, unstated)
+        has_classes = self.decision is not None and not self.decision.numeric
+        return radii, find_cuts(
+            self.values, self.rows.codes, unstated[: None if has_classes else 0]
+        )
+
+    def _relate(self) -> Neighbours:
+        """Each attribute's relation; under a joint model, before the operator."""
+        starts, count = self.values.starts, len(self.table.attributes)
+        operator = _PLAIN if self.model.joint else self.model.operator
+        spans = neighbours.tolerant_spans(self.values, self.radii, self._cut_below)
+        incomplete = np.flatnonzero(self.values.counts[starts[:count]])
+        readings = np.full(count, "value", object)
+        readings[incomplete] = [self._reading(self.columns[a]) for a in incomplete]
+        listed: dict[int, list[Mask] | Mask] = {}
+        if count and (operator.kind != "N" or operator.intersects or "any" in readings):
+            counts = np.concatenate([column.counts for column in self.columns[:count]])
+            listed |= apply_operator(
+                operator, spans, starts[: count + 1], counts, readings == "any"
+            )
+        blind = np.flatnonzero(readings == "unknown")
+        spans[starts[blind], HIGH] = starts[blind + 1]
+        for a, column in enumerate(self.columns):
+            if (stated := self._stated.get(column.name)) and stated.lists_values:
+                listed[a] = neighbours.relate_similar(
+                    stated.alike(column),
+                    column.counts,
+                    self._reading(column),
+                    operator if a < count else _PLAIN,
+                )
+                own = np.arange(starts[a], starts[a + 1])
+                spans[own, :LISTED] = np.stack([own, own + 1], axis=1)
+                spans[own, LISTED] = own - starts[a] + 1
+        return neighbours.gather(self.rows.codes, starts, spans, listed)
+
+    def _reading(self, column: Column) -> str:
+        stated = self._stated.get(column.name)
+        return (stated and stated.missing) or self.model.missing
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether granules differ from the intersection of the attributes' own."""
+        model = self.model
+        return model.joint and (model.neighborhood != "N1" or model.metric != "chebyshev")
+
+    def names(self, attributes: Iterable[int]) -> list[str]:
+        """The names of attributes given by number."""
+        return [self.table.attributes[a] for a in attributes]
+
+    def radii_by_name(self) -> dict[str, float]:
+        """The radius of every numeric column in use."""
+        radii = zip(self.columns, self.radii.tolist(), strict=False)
+        return {column.name: radius for column, radius in radii if column.numeric}
+
+    def cuts_by_name(self) -> dict[str, list[float]]:
+        """The cuts of every numeric attribute, rising."""
+        attributes = self.columns[: len(self.table.attributes)]
+        cuts: dict[str, list[float]] = {column.name: [] for column in attributes if column.numeric}
+        above = np.flatnonzero(self._cut_below)
+        places = (self.values.numbers[above - 1] + self.values.numbers[above]) / 2
+        owners = np.searchsorted(self.values.starts, above, side="right") - 1
+        for a, place in zip(owners.tolist(), places.tolist(), strict=True):
+            cuts[attributes[a].name].append(place)
+        return cuts

@@ -1,0 +1,185 @@
+"""An index that gives a row's granule within one tile of rows, by a few bit operations.
+
+Each attribute's values fall into bins, and per tile there is one mask for the rows below each bin.
+The rows in a stretch of values are then the difference of two masks. Where a stretch ends inside a
+bin, the rows of that bin that survive all other attributes are checked one by one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit import bits, tile
+from roughkit.arrays import Array, Codes, Integers, Words
+from roughkit.bits import ONE
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices
+from roughkit.spaces.neighbours import HIGH, LISTED, LOW, Neighbours, alike
+from roughkit.tile import Tile
+
+_SMALL_INDEX_BYTES = 1 << 24
+_MOST_BINS = 512
+_CACHED_ATTRIBUTES = 64
+_OUTER_LOW, _OUTER_HIGH, _EXTRA, _INNER_LOW, _INNER_HIGH, _ATTRIBUTE = range(6)
+EVERYONE = 1
+"""The line of the mask that holds all rows of its tile. Line 0 is empty."""
+
+
+class Masks(NamedTuple):
+    """The index. An attribute's lines are one per bin boundary, then one per listed set."""
+
+    bins: Array
+    """The bin of each value."""
+    lines: Integers
+    """Per attribute: the first of its lines for bins, and the first for listed sets."""
+    words: Words
+    """Per tile, the masks of all lines."""
+
+
+def build_masks(neighbours: Neighbours, counts: Codes) -> Masks:
+    """Index all attributes, with finer bins where the table is small enough to afford them."""
+    attributes, size = neighbours.codes.shape
+    tiles, sizes = bits.tiles_for(size), np.diff(neighbours.starts)
+    affordable = _SMALL_INDEX_BYTES // (tiles * tile.BITS // 8 * max(1, np.sum(sizes > 16)))
+    wanted = int(np.clip(affordable, min(64, max(4, size // 16)), _MOST_BINS))
+    bins = np.empty(len(counts), np.uint16)
+    _assign_bins(neighbours.starts, counts, wanted, -(-size // wanted), bins)
+    lengths = np.stack(
+        [bins[neighbours.starts[1:] - 1] + 2, np.diff(neighbours.list_starts) // sizes]
+    )
+    ends = EVERYONE + 1 + np.cumsum(lengths.T)
+    lines = (ends - lengths.T.ravel()).reshape(attributes, 2)
+    masks = Masks(bins, lines, bits.zeros(tiles, int(ends[-1]) * tile.BITS))
+    masks.words[:, tile.WORDS : 2 * tile.WORDS] = bits.pack(np.ones((1, size), bool)).reshape(
+        tiles, -1
+    )
+    map_slices(lambda part: _fill(neighbours, masks, part.start, part.stop), attributes, 4 * size)
+    return masks
+
+
+@kernel
+def _assign_bins(starts: Integers, counts: Codes, wanted: int, quota: int, bins: Array) -> None:
+    """Fill bins of about `quota` rows. The hole, and any frequent value, gets one to itself."""
+    for a in range(len(starts) - 1):
+        current, held = 0, quota
+        bins[starts[a]] = 0
+        for v in range(starts[a] + 1, starts[a + 1]):
+            if held >= quota or counts[v] >= quota or starts[a + 1] - starts[a] <= wanted:
+                current, held = current + 1, 0
+            held += counts[v]
+            bins[v] = current
+
+
+@kernel
+def _fill(neighbours: Neighbours, masks: Masks, first: int, last: int) -> None:
+    codes, starts, _, list_starts, lists = neighbours
+    bins, lines, words = masks
+    height = words.shape[1] // tile.WORDS
+    for a in range(first, last):
+        size = starts[a + 1] - starts[a]
+        listed = (list_starts[a + 1] - list_starts[a]) // size
+        for y in range(codes.shape[1]):
+            t, w, bit = y // tile.BITS, y % tile.BITS >> 6, ONE << np.uint64(y & 63)
+            words[t, (lines[a, 0] + bins[starts[a] + codes[a, y]] + 1) * tile.WORDS + w] |= bit
+            for k in range(listed):
+                if lists[list_starts[a] + k * size + codes[a, y]]:
+                    words[t, (lines[a, 1] + k) * tile.WORDS + w] |= bit
+        for t in range(len(words)):
+            below = tile.load(words, 0)
+            for line in range(t * height + lines[a, 0], t * height + lines[a, 1]):
+                below |= tile.load(words, line)
+                tile.store(words, line, below)
+
+
+class Cursor(NamedTuple):
+    """The scratch space of one scan over some rows and attributes."""
+
+    xs: Integers
+    attributes: Integers
+    lookups: Codes
+    """Per row and attribute, the lines that make its mask; found at first use."""
+    spill: Words
+
+
+def new_cursor(xs: Integers, attributes: Integers) -> Cursor:
+    """Scratch space for scanning the rows `xs`."""
+    lookups = np.zeros((len(xs), min(len(attributes), _CACHED_ATTRIBUTES), 6), np.int32)
+    return Cursor(xs, attributes, lookups, np.empty(tile.WORDS, np.uint64))
+
+
+@inline
+def _look_up(neighbours: Neighbours, masks: Masks, cursor: Cursor, i: int, j: int) -> int:
+    """Where in the cursor the lines for row i and attribute j are."""
+    slot = j & (_CACHED_ATTRIBUTES - 1)
+    if cursor.lookups[i, slot, _ATTRIBUTE] != j + 1:
+        a = cursor.attributes[j]
+        value = neighbours.starts[a] + neighbours.codes[a, cursor.xs[i]]
+        low, high = neighbours.spans[value, LOW], neighbours.spans[value, HIGH]
+        listed, first, bins = neighbours.spans[value, LISTED], masks.lines[a, 0], masks.bins
+        outer_low = outer_high = inner_low = inner_high = 0
+        if low < high:
+            outer_low, outer_high = first + bins[low], first + bins[high - 1] + 1
+            inner_low = outer_low + (low > neighbours.starts[a] and bins[low - 1] == bins[low])
+            inner_high = outer_high - (
+                high < neighbours.starts[a + 1] and bins[high] == bins[high - 1]
+            )
+        lookups = cursor.lookups
+        lookups[i, slot, _OUTER_LOW], lookups[i, slot, _OUTER_HIGH] = outer_low, outer_high
+        lookups[i, slot, _INNER_LOW], lookups[i, slot, _INNER_HIGH] = inner_low, inner_high
+        lookups[i, slot, _EXTRA] = masks.lines[a, 1] + listed - 1 if listed else 0
+        lookups[i, slot, _ATTRIBUTE] = j + 1
+    return slot
+
+
+@inline
+def everyone(masks: Masks, t: int) -> Tile:
+    """All rows of tile t."""
+    return tile.load(masks.words, t * (masks.words.shape[1] // tile.WORDS) + EVERYONE)
+
+
+@inline
+def narrow(
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    i: int,
+    t: int,
+    begin: int,
+    end: int,
+    rows: Tile,
+) -> Tile:
+    """Those `rows` of tile t that are like the cursor's row i in its attributes begin:end."""
+    words, lookups, spill = masks.words, cursor.lookups, cursor.spill
+    top = t * (words.shape[1] // tile.WORDS)
+    exact = True
+    for j in range(begin, end):
+        slot = _look_up(neighbours, masks, cursor, i, j)
+        low, high = lookups[i, slot, _OUTER_LOW], lookups[i, slot, _OUTER_HIGH]
+        stretch = tile.load(words, top + high) ^ tile.load(words, top + low)
+        rows &= stretch | tile.load(words, top + lookups[i, slot, _EXTRA])
+        if not tile.occupied(rows):
+            return rows
+        exact &= high - low == lookups[i, slot, _INNER_HIGH] - lookups[i, slot, _INNER_LOW]
+    if exact:
+        return rows
+    for j in range(begin, end):
+        slot = _look_up(neighbours, masks, cursor, i, j)
+        low, high = lookups[i, slot, _INNER_LOW], lookups[i, slot, _INNER_HIGH]
+        sure = tile.load(words, top + high) & ~tile.load(words, top + low)
+        doubtful = rows & ~(sure | tile.load(words, top + lookups[i, slot, _EXTRA]))
+        busy = tile.occupied(doubtful)
+        if busy:
+            a, x = cursor.attributes[j], cursor.xs[i]
+            tile.store(spill, 0, doubtful)
+            while busy:
+                w = tile.lowest(busy)
+                busy &= busy - 1
+                word = wrong = spill[w]
+                while word:
+                    bit = tile.lowest(word)
+                    word &= word - ONE
+                    passes = alike(neighbours, a, x, t * tile.BITS + 64 * w + bit)
+                    wrong ^= np.uint64(passes) << np.uint64(bit)
+                spill[w] = wrong
+            rows ^= tile.load(spill, 0)
+    return rows

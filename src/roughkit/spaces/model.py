@@ -1,0 +1,102 @@
+"""The model: the options that say which rows of a table look alike."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+from roughkit.errors import InputError, check_choice
+from roughkit.spaces.operators import Operator
+from roughkit.spaces.tolerance import READINGS, Tolerance, check_radius, read_tolerances
+
+METRICS = ("chebyshev", "euclidean", "manhattan")
+
+
+@dataclass(frozen=True, init=False)
+class Model:
+    """Which rows look alike. The default takes radii and cuts from the data.
+
+    Args:
+        neighborhood: The operator: a letter of N, P, C, V, E and a number from 1 to 8.
+        beta: For kind V, the share of y's neighborhood that must lie in x's.
+        missing: How a hole reads. Under 'unknown' it tells nothing about its own row and is no
+            evidence against another; under 'any' it matches everything; under 'value' it matches
+            only holes.
+        joint: Apply the operator to all attributes together, not to each. The Euclidean and
+            Manhattan metrics imply it.
+        delta: Every numeric radius as a share of its column's range, with no cuts.
+        radius: Radii by column, each in its own unit, with no cuts. They overrule `delta`.
+        metric: How numeric differences combine: 'chebyshev', 'euclidean' or 'manhattan'.
+        tolerances: A `Tolerance`, or its keywords, by column; or the path of a TOML file of them.
+
+    >>> Model(neighborhood="V1", missing="any", delta=0.5).describe()
+    'V1 with beta 0.8, missing as any, delta 0.5'
+    """
+
+    neighborhood: str
+    beta: float
+    missing: str
+    joint: bool
+    delta: float | None
+    metric: str
+    radius: Mapping[str, float] = field(hash=False)
+    tolerances: Mapping[str, Tolerance] = field(hash=False)
+
+    def __init__(
+        self,
+        neighborhood: str = "N1",
+        *,
+        beta: float = 0.8,
+        missing: str = "unknown",
+        joint: bool = False,
+        delta: float | None = None,
+        radius: Mapping[str, float] | None = None,
+        metric: str = "chebyshev",
+        tolerances: Mapping[str, Any] | str | PathLike[str] | None = None,
+    ) -> None:
+        check_choice("reading of missing", missing, READINGS)
+        check_choice("metric", metric, METRICS)
+        if delta is not None:
+            check_radius("delta", delta)
+        if radius is not None and not isinstance(radius, Mapping):
+            raise InputError("radius must map columns to radii, as {'age': 5}; or give delta")
+        if isinstance(tolerances, str | PathLike):
+            tolerances = read_tolerances(tolerances)
+        vars(self).update(
+            neighborhood=Operator.parse(neighborhood, beta).name,
+            beta=beta,
+            missing=missing,
+            joint=joint or metric != "chebyshev",
+            delta=delta,
+            metric=metric,
+            radius=dict(radius or {}),
+            tolerances={name: Tolerance.of(name, it) for name, it in (tolerances or {}).items()},
+        )
+        for name, value in self.radius.items():
+            check_radius(f"the radius of {name!r}", value)
+        self.by_column()
+
+    @property
+    def operator(self) -> Operator:
+        """The neighborhood operator."""
+        return Operator.parse(self.neighborhood, self.beta)
+
+    def by_column(self) -> dict[str, Tolerance]:
+        """`tolerances` and `radius` together; `radius` wins."""
+        merged = dict(self.tolerances)
+        for name, radius in self.radius.items():
+            merged[name] = Tolerance.of(
+                name, dataclasses.asdict(merged.get(name, Tolerance())) | {"radius": radius}
+            )
+        return merged
+
+    def describe(self) -> str:
+        """The model in a few words."""
+        beta = f" with beta {self.beta}" if self.neighborhood[0] == "V" else ""
+        words = [self.neighborhood + beta, f"missing as {self.missing}"]
+        if self.joint:
+            words.append("joint" if self.metric == "chebyshev" else f"joint, {self.metric}")
+        if self.delta is not None:
+            words.append(f"delta {self.delta}")
+        return ", ".join(words)

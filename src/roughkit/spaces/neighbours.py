@@ -1,0 +1,139 @@
+"""Each attribute's relation, between values rather than rows.
+
+With values in rising order, the neighbours of a value are one stretch of values, under all forty
+operators. Only two things break that: holes that match anything, and tables of similarities. So a
+value's neighbours are a stretch, plus at most one listed set of codes.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit import bits
+from roughkit.arrays import Codes, Floats, Integers, Mask, Words
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices
+from roughkit.spaces.dense import Dense
+from roughkit.spaces.operators import Operator
+from roughkit.spaces.values import Values
+
+SLACK = 1 + 1e-9
+LOW, HIGH, LISTED = range(3)
+
+
+class Neighbours(NamedTuple):
+    """Which distinct rows each attribute takes as alike. The decision is the last attribute."""
+
+    codes: Codes
+    starts: Integers
+    spans: Codes
+    """Per value: the stretch LOW:HIGH of value numbers, and its LISTED set, from 1; 0 is none."""
+    list_starts: Integers
+    lists: Mask
+    """Per attribute, from `list_starts`: each listed set as one flag per code."""
+
+    def is_equality(self) -> Mask:
+        """For each attribute, whether only equal codes are alike."""
+        loose = (self.spans[:, HIGH] - self.spans[:, LOW] != 1) | (self.spans[:, LISTED] > 0)
+        return ~np.logical_or.reduceat(loose, self.starts[:-1])
+
+    def reach(self, a: int, weights: Integers) -> Integers:
+        """For each row, the total weight of its granule under attribute `a` alone."""
+        start, size = self.starts[a], self.starts[a + 1] - self.starts[a]
+        spans = self.spans[start : start + size]
+        low, high = spans[:, LOW] - start, spans[:, HIGH] - start
+        totals = np.bincount(self.codes[a], weights, size).astype(np.int64)
+        lists = self.lists[self.list_starts[a] : self.list_starts[a + 1]].reshape(-1, size)
+        # Running totals of all values, then of those in each listed set.
+        below = np.zeros((2 + len(lists), size + 1), np.int64)
+        np.cumsum(totals, out=below[0, 1:])
+        np.cumsum(totals * lists, axis=1, out=below[2:, 1:])
+        own = spans[:, LISTED] + 1
+        listed_outside = below[own, -1] - (below[own, high] - below[own, low])
+        return (below[0, high] - below[0, low] + listed_outside)[self.codes[a]]
+
+    def separations(self, xs: Integers, ys: Integers) -> Words:
+        """For each attribute but the decision, as bits: the pairs whose y it keeps from x."""
+        result = np.empty((len(self.codes) - 1, -(-len(xs) // 64)), np.uint64)
+        map_slices(
+            lambda part: _separate(self, part.start, xs, ys, result[part]), len(result), len(xs)
+        )
+        return result
+
+
+@inline
+def alike(neighbours: Neighbours, a: int, x: int, y: int) -> bool:
+    """Whether row y is in the granule of row x under attribute a."""
+    codes, starts, spans, list_starts, lists = neighbours
+    value, code = np.uint64(starts[a] + codes[a, np.uint64(x)]), codes[a, np.uint64(y)]
+    low, high, listed = spans[value, LOW], spans[value, HIGH], spans[value, LISTED]
+    inside = np.uint64(starts[a] + code - low) < np.uint64(high - low)
+    if listed:
+        inside |= lists[list_starts[a] + (listed - 1) * (starts[a + 1] - starts[a]) + code]
+    return inside  # type: ignore[return-value]
+
+
+@kernel
+def _separate(
+    neighbours: Neighbours, first: int, xs: Integers, ys: Integers, result: Words
+) -> None:
+    for i in range(len(result)):
+        for w in range(result.shape[1]):
+            word = np.uint64(0)
+            for bit in range(64 if 64 * w + 64 <= len(xs) else len(xs) & 63):
+                pair = np.uint64(64 * w + bit)
+                apart = not alike(neighbours, first + i, xs[pair], ys[pair])
+                word |= np.uint64(apart) << np.uint64(bit)
+            result[i, w] = word
+
+
+def tolerant_spans(values: Values, radii: Floats, cut_below: Mask) -> Codes:
+    """The stretch of values within each value's radius and cuts. A hole is alone in its own."""
+    spans = np.zeros((len(values.numbers), 3), np.int32)
+    _within_radius(values.starts, values.numbers, radii * SLACK, cut_below, spans)
+    return spans
+
+
+@kernel
+def _within_radius(
+    starts: Integers, numbers: Floats, radii: Floats, cut_below: Mask, spans: Codes
+) -> None:
+    for a in range(len(radii)):
+        low = high = starts[a]
+        for v in range(starts[a], starts[a + 1]):
+            while low < v and (cut_below[v] or not numbers[v] - numbers[low] <= radii[a]):
+                low += 1
+            high += high == v
+            while (
+                high < starts[a + 1]
+                and not cut_below[high]
+                and numbers[high] - numbers[v] <= radii[a]
+            ):
+                high += 1
+            spans[v, LOW], spans[v, HIGH] = low, high
+
+
+def relate_similar(similar: Mask, counts: Integers, reading: str, operator: Operator) -> Mask:
+    """Apply an operator to a table of alike codes. Row c lists the neighbours of code c."""
+    relation = similar.copy()
+    relation[0, 0] = True
+    if reading == "any":
+        relation[0] = relation[:, 0] = True
+    present = np.ix_(counts > 0, counts > 0)
+    granules = operator.apply(Dense(bits.pack(relation[present]), counts[counts > 0]))
+    relation[present] = bits.unpack(granules.sets, len(granules))
+    relation[0] |= reading == "unknown"
+    return relation
+
+
+def gather(
+    codes: Codes, starts: Integers, spans: Codes, listed: Mapping[int, Sequence[Mask] | Mask]
+) -> Neighbours:
+    """Put spans and the attributes' listed sets together."""
+    lengths = np.zeros(len(starts), np.int64)
+    lists = [np.zeros(0, bool)]
+    for a in sorted(listed):
+        lists.append(np.ravel(listed[a]))
+        lengths[a + 1] = len(lists[-1])
+    return Neighbours(codes, starts, spans, np.cumsum(lengths), np.concatenate(lists))

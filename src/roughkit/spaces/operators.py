@@ -1,0 +1,101 @@
+"""The forty neighborhood operators, for any storage of a relation."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from roughkit.arrays import Integers
+from roughkit.errors import InputError
+
+
+class Sets(Protocol):
+    """One set per object: what the operators ask of a relation's storage."""
+
+    def __and__(self, other: Self) -> Self: ...
+
+    def __or__(self, other: Self) -> Self: ...
+
+    def transposed(self) -> Self:
+        """For each y, the x whose set holds y."""
+
+    def common(self) -> Self:
+        """For each x, the intersection of the sets that hold x; empty if none does."""
+
+    def equal(self) -> Self:
+        """For each x, the y whose set equals that of x."""
+
+    def overlapping(self, operator: "Operator") -> Self:
+        """For each x, the y whose set has `operator.needed` of its members in that of x."""
+
+
+Storage = TypeVar("Storage", bound=Sets)
+
+
+@dataclass(frozen=True)
+class Operator:
+    """A kind (N, P, C, V or E), a j from 1 to 8, and the beta of kind V."""
+
+    kind: str
+    j: int
+    beta: Fraction
+
+    @classmethod
+    def parse(cls, name: str, beta: float = 0.8) -> Self:
+        """The operator with a name such as 'N1' or 'V3'."""
+        match = re.fullmatch(r"([NPCVE])_?([1-8])", str(name).upper())
+        if not match:
+            raise InputError(
+                f"unknown neighborhood {name!r}; give a letter of N, P, C, V, E "
+                "and a number from 1 to 8, such as N1"
+            )
+        share = as_typed("beta", beta)
+        if not 0 < share <= 1:
+            raise InputError(f"beta is {beta}; it must be above 0 and at most 1")
+        return cls(match[1], int(match[2]), share)
+
+    @property
+    def name(self) -> str:
+        """The name, such as 'V1'."""
+        return f"{self.kind}{self.j}"
+
+    @property
+    def intersects(self) -> bool:
+        """Whether the operator starts from N3 and N4 rather than N1 and N2."""
+        return self.j in (3, 4, 7, 8)
+
+    def needed(self, sizes: Integers) -> Integers:
+        """How many members of y's set must lie in x's for y to enter x's granule."""
+        if self.kind == "E":
+            return np.ones_like(sizes)
+        return at_least(self.beta, sizes) if self.kind == "V" else sizes
+
+    def apply(self, relation: Storage) -> Storage:
+        """The granules that the operator makes of a relation."""
+        if self.j <= 4:
+            return self._from(relation if self.j % 2 else relation.transposed())
+        successors, predecessors = self._from(relation), self._from(relation.transposed())
+        return successors & predecessors if self.j % 2 else successors | predecessors
+
+    def _from(self, neighbours: Storage) -> Storage:
+        if self.intersects:
+            neighbours = neighbours.common()
+        if self.kind == "N":
+            return neighbours
+        return neighbours.equal() if self.kind == "P" else neighbours.overlapping(self)
+
+
+def as_typed(what: str, number: Any) -> Fraction:
+    """A number as the decimal that was typed, so that 3 of 5 passes 0.6."""
+    try:
+        return Fraction(str(number))
+    except ValueError:
+        raise InputError(f"{what} is {number!r}; it must be a finite number") from None
+
+
+def at_least(share: Fraction, sizes: Integers) -> Integers:
+    """The smallest count that makes up `share` of each size, exactly."""
+    exact = sizes if share.denominator < 2**24 else sizes.astype(object)
+    return np.asarray(-(-exact * share.numerator // share.denominator), np.int64)

@@ -1,0 +1,267 @@
+"""The granules of a table under any per-attribute model, scanned tile by tile and never stored."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from roughkit import bits, tile
+from roughkit.arrays import Codes, Integers, Words
+from roughkit.bits import ONE
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices
+from roughkit.spaces.distinct import scramble
+from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.granules import Scores, score_rows
+from roughkit.spaces.masks import Cursor, Masks, build_masks, everyone, narrow, new_cursor
+from roughkit.spaces.neighbours import HIGH, LOW, Neighbours
+from roughkit.tile import Tile
+
+_ROWS_PER_SCAN = 1024
+_VISIT = 20  # operations for one row, one tile and one set of attributes
+EXACT_TRIAL_VISITS = 40_000_000
+_SAMPLED_TRIAL_VISITS = 4_000_000
+_FEWEST_PROBES = 1024
+_MOST_COUNTS = 1 << 20
+
+
+class Scanner:
+    """The three scans over a fitted table. Rows are distinct rows, and attributes go by number."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
+        self.tiles = bits.tiles_for(len(fitted.rows.weights))
+        self._index = fitted.neighbours, build_masks(fitted.neighbours, fitted.values.counts)
+        decisions = fitted.rows.codes[-1]
+        self._decision = len(fitted.rows.codes) - 1
+        firsts = np.arange(0, len(decisions), tile.BITS)
+        self._decision_range = fitted.values.starts[-2] + np.stack(
+            [np.minimum.reduceat(decisions, firsts), np.maximum.reduceat(decisions, firsts)], axis=1
+        )
+        # Weights are counted bit by bit; the first plane is the tile itself, with weight 1.
+        copies = fitted.rows.weights - 1
+        planes = np.arange(int(copies.max()).bit_length())
+        self._planes = bits.pack((copies >> planes[:, None] & 1).astype(bool))
+
+    def rows(self, attributes: Sequence[int], xs: Integers, among: int) -> Words:
+        """The granules of the rows `xs` as a bit matrix, within the tiles of the first `among`."""
+        order = np.array(attributes, np.int64)
+        result = bits.zeros(len(xs), among)
+        map_slices(
+            lambda part: _write_granules(*self._index, new_cursor(xs[part], order), result[part]),
+            len(xs),
+            _VISIT * self.tiles,
+            longest=_ROWS_PER_SCAN,
+        )
+        return result
+
+    def conflicts(
+        self, attributes: Sequence[int], xs: Integers, share: int, *, resolvable: bool
+    ) -> Integers:
+        """Per row, up to `share` conflicts, then -1; if asked, only those an attribute resolves."""
+        unused = np.full(self._decision, resolvable)
+        unused[list(attributes)] = False
+        order = np.concatenate(([*attributes, self._decision], np.flatnonzero(unused)))
+        found = np.full((len(xs), share), -1)
+        if resolvable and not unused.any():
+            return found
+
+        def scan(part: slice) -> None:
+            cursor = new_cursor(xs[part], order)
+            filled = np.zeros(len(cursor.xs), np.int64)
+            _find_conflicts(
+                *self._index, cursor, len(attributes), self._decision_range, found[part], filled
+            )
+
+        map_slices(scan, len(xs), _VISIT * self.tiles, longest=_ROWS_PER_SCAN)
+        return found
+
+    def scores_of_nothing(self) -> Scores:
+        """The scores of no attributes, where every granule holds all rows."""
+        fitted, rows = self.fitted, np.arange(len(self.fitted.rows.weights))
+        agreeing = fitted.neighbours.reach(self._decision, fitted.rows.weights)[None]
+        return score_rows(fitted, rows, np.full_like(agreeing, len(fitted.table)), agreeing)
+
+    def scores(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Scores:
+        """The scores of the rows `xs` with each candidate added; with none, as they are."""
+        order = np.concatenate(([*attributes, self._decision], candidates))
+        width = max(1, len(candidates))
+
+        def scan(part: slice) -> tuple[Integers, Integers]:
+            cursor = new_cursor(block[part], order)
+            counts = np.zeros((len(cursor.xs), width, 2), np.int64)
+            _count(*self._index, cursor, len(attributes), self._planes, counts)
+            return counts[..., 0].T, counts[..., 1].T
+
+        totals = Scores(np.zeros(width, np.int64), np.zeros(width, np.int64), np.zeros(width))
+        step = max(1, _MOST_COUNTS // width)  # fixed blocks, so that sums round the same way
+        for start in range(0, len(xs), step):
+            block = xs[start : start + step]
+            cost = _VISIT * self.tiles * width
+            parts = map_slices(scan, len(block), cost, longest=_ROWS_PER_SCAN)
+            sizes, agreeing = (np.concatenate(side, axis=1) for side in zip(*parts, strict=True))
+            totals = Scores(*map(np.add, totals, score_rows(self.fitted, block, sizes, agreeing)))
+        return totals
+
+
+class Scanned:
+    """The granules under one set of attributes. It holds only the rows that may have a conflict."""
+
+    def __init__(
+        self, scanner: Scanner, attributes: Sequence[int] = (), suspects: Integers | None = None
+    ) -> None:
+        self.fitted = scanner.fitted
+        self._scanner = scanner
+        self._attributes = list(attributes)
+        self._suspects = self.fitted.rows.shuffled if suspects is None else suspects
+
+    def add(self, attributes: Sequence[int]) -> "Scanned":
+        """The granules under these attributes too."""
+        return Scanned(self._scanner, [*self._attributes, *attributes], self._suspects)
+
+    @cached_property
+    def uncertain(self) -> Integers:
+        """The distinct rows that have a conflict, in shuffled order."""
+        rows = self._suspects
+        found = self._scanner.conflicts(self._attributes, rows, 1, resolvable=False)[:, 0] >= 0
+        if self.fitted.decision is None:
+            found |= self.fitted.rows.weights[rows] > 1
+        self._suspects = rows[found]
+        return self._suspects
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The exact scores."""
+        if not self._attributes:
+            return self._scanner.scores_of_nothing()
+        return self._scanner.scores(self._attributes, self.uncertain, np.empty(0, np.int64))
+
+    def estimate(self) -> tuple[Scores, bool]:
+        """The scores, and whether they are exact or, to save time, from a sample."""
+        return self.trial(np.empty(0, np.int64))
+
+    def trial(self, candidates: Integers) -> tuple[Scores, bool]:
+        """The scores after adding each candidate, and whether they are exact or from a sample."""
+        rows, visits = self.uncertain, self._scanner.tiles * max(1, len(candidates))
+        probes = rows
+        if len(rows) * visits > EXACT_TRIAL_VISITS:
+            probes = rows[: max(_FEWEST_PROBES, _SAMPLED_TRIAL_VISITS // visits)]
+        scores = self._scanner.scores(self._attributes, probes, candidates)
+        if len(probes) == len(rows):
+            return scores, True
+        scale = self.fitted.rows.weights[rows].sum() / self.fitted.rows.weights[probes].sum()
+        return Scores(*(scale * score for score in scores)), False
+
+    def trial_cost(self) -> float:
+        """About how many operations the trial of one candidate takes."""
+        return _VISIT * self._scanner.tiles * len(self._suspects)
+
+    def conflicts(self, xs: Integers, share: int) -> Integers:
+        """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
+        return self._scanner.conflicts(self._attributes, xs, share, resolvable=True)
+
+
+@kernel
+def _write_granules(neighbours: Neighbours, masks: Masks, cursor: Cursor, result: Words) -> None:
+    tiles, chosen = result.shape[1] // tile.WORDS, len(cursor.attributes)
+    for t in range(tiles):
+        for i in range(len(cursor.xs)):
+            granule = narrow(
+                neighbours, masks, cursor, i, t, np.int64(0), chosen, everyone(masks, t)
+            )
+            tile.store(result, i * tiles + t, granule)
+
+
+@kernel
+def _find_conflicts(
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    chosen: int,
+    decision_range: Codes,
+    found: Integers,
+    filled: Integers,
+) -> None:
+    """The cursor lists the chosen attributes, the decision, then those that must resolve."""
+    share, decision, end = found.shape[1], len(neighbours.codes) - 1, len(cursor.attributes)
+    unfilled = len(cursor.xs)
+    for t in range(len(masks.words)):
+        for i in range(len(cursor.xs)):
+            if filled[i] == share:
+                continue
+            x = cursor.xs[i]
+            value = neighbours.starts[decision] + neighbours.codes[decision, x]
+            if (
+                neighbours.spans[value, LOW] <= decision_range[t, 0]
+                and decision_range[t, 1] < neighbours.spans[value, HIGH]
+            ):
+                continue
+            # Keep the rows that are alike; then take out those that agree, and the inseparable.
+            rows, begin, stop = everyone(masks, t), np.int64(0), chosen
+            for stage in range(3 if end > chosen + 1 else 2):
+                passed = narrow(neighbours, masks, cursor, i, t, begin, stop, rows)
+                rows = rows ^ passed if stage else passed
+                if not tile.occupied(rows):
+                    break
+                begin, stop = stop, end if stage else stop + 1
+            else:
+                tile.store(cursor.spill, 0, rows)
+                filled[i] = _take(cursor.spill, t * tile.BITS, x + chosen, found, i, filled[i])
+                unfilled -= filled[i] == share
+        if not unfilled:
+            return
+
+
+@inline
+def _take(words: Words, first: int, seed: int, found: Integers, i: int, filled: int) -> int:
+    """Append members of a tile to line i, from a random place so that rows differ in partners."""
+    start = np.int64(scramble(seed) % np.uint64(tile.BITS))
+    later = ~np.uint64(0) << np.uint64(start & 63)
+    for k in range(tile.WORDS + 1):
+        w = ((start >> 6) + k) & (tile.WORDS - 1)
+        word = words[w] & (later if k == 0 else ~later if k == tile.WORDS else words[w])
+        while word:
+            if filled == found.shape[1]:
+                return filled
+            found[i, filled] = first + 64 * w + tile.lowest(word)
+            filled += 1
+            word &= word - ONE
+    return filled
+
+
+@inline
+def _weight(rows: Tile, planes: Words, t: int) -> int:
+    total: int = tile.count(rows)
+    for plane in range(len(planes)):
+        copies = tile.load(planes, plane * (planes.shape[1] // tile.WORDS) + t)
+        total += tile.count(rows & copies) << plane
+    return total
+
+
+@kernel
+def _count(
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    chosen: int,
+    planes: Words,
+    counts: Integers,
+) -> None:
+    """The cursor lists the chosen attributes, the decision, then the candidates, if any."""
+    end = len(cursor.attributes)
+    for t in range(len(masks.words)):
+        for i in range(len(cursor.xs)):
+            granule = agreeing = everyone(masks, t)
+            for stage in range(2 + counts.shape[1]):
+                begin = chosen + stage - 1 if stage else 0
+                stop = chosen + stage if chosen + stage <= end else end
+                rows = narrow(neighbours, masks, cursor, i, t, begin, stop, granule)
+                if stage > 1:
+                    counts[i, stage - 2, 0] += _weight(rows, planes, t)
+                    counts[i, stage - 2, 1] += _weight(rows & agreeing, planes, t)
+                elif stage:
+                    agreeing = rows
+                elif tile.occupied(rows):
+                    granule = rows
+                else:
+                    break
