@@ -34,6 +34,13 @@ def pack(masks: Mask) -> Words:
     return sets
 
 
+def from_pairs(lines: Array, members: Array, rows: int, size: int) -> Words:
+    """The bit matrix of `rows` sets over `size` objects in which each line has its member."""
+    sets, members = zeros(rows, size), members.astype(np.uint64)
+    np.bitwise_or.at(sets, (lines, members >> 6), ONE << (members & 63))
+    return sets
+
+
 def unpack(sets: Words, size: int) -> Mask:
     """The Boolean form of one set or of a bit matrix."""
     return np.unpackbits(sets.view(np.uint8), axis=-1, count=size, bitorder="little").view(bool)

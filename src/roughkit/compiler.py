@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +34,12 @@ def inline(function: Function) -> Function:
     """Compile a function into the kernels that call it. Python cannot call it."""
     options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.jit(nopython=True, **options)(function))
+
+
+def announcing(callback: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
+    """Call `callback` inside the block whenever something starts to compile."""
+    hooks = {"on_start": lambda *_: callback(), "on_end": lambda *_: None}
+    return event.install_listener("numba:run_pass", type("Announcer", (event.Listener,), hooks)())
 
 
 @functools.cache

@@ -2,18 +2,28 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
+from roughkit.errors import listing
+
 SHOWN_ROWS = 60
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|$&~!#]")
+_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "{}$&#%_"}
+    | {char: f"{{{char}}}" for char in "[]*"}  # after a line break they would be its arguments
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
+    | {"∅": r"$\emptyset$", "∩": r"$\cap$", "∨": r"$\lor$", "∧": r"$\land$", "⊤": r"$\top$"}
+)
 _NUMBER = re.compile(r"[-+~]?[\d.,]+(e[-+]?\d+)?%?|")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Grid:
-    """A small table of text."""
+    """A table of text. In every form, its cells show as they are."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -21,6 +31,41 @@ class Grid:
     def is_numeric(self, column: int) -> bool:
         """Whether a column holds only numbers, and so is aligned to the right."""
         return all(_NUMBER.fullmatch(row[column]) for row in self.rows)
+
+    def to_text(self) -> str:
+        """Plain text, with aligned columns."""
+        columns = []
+        for index, cells in enumerate(zip(*self._escaped(printable), strict=True)):
+            pad = str.rjust if self.is_numeric(index) else str.ljust
+            width = max(map(len, cells))
+            columns.append([pad(cell, width) for cell in cells])
+        return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+    def to_markdown(self) -> str:
+        """A Markdown table."""
+        header, *rows = self._escaped(lambda cell: _MARKDOWN.sub(r"\\\g<0>", printable(cell)))
+        rule = ["---:" if self.is_numeric(index) else "---" for index in range(len(header))]
+        return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+    def to_latex(self) -> str:
+        """A LaTeX `tabular` that needs no package."""
+        header, *rows = (" & ".join(row) + r" \\" for row in self._escaped(latex))
+        sides = "".join("r" if self.is_numeric(i) else "l" for i in range(len(self.header)))
+        lines = [rf"\begin{{tabular}}{{{sides}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
+        return "\n".join([*lines, r"\end{tabular}"])
+
+    def to_html(self) -> str:
+        """An HTML table."""
+        header, *rows = self._escaped(html.escape)
+        lines = [_html_row("th", header), *(_html_row("td", row) for row in rows)]
+        # The classes keep a notebook from reading a name such as $a_b$ as mathematics.
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(lines)}</table>'
+
+    def _escaped(self, escape: Callable[[str], str]) -> list[list[str]]:
+        return [[escape(cell) for cell in row] for row in (self.header, *self.rows)]
+
+    __repr__ = to_text
+    _repr_html_ = to_html
 
 
 @dataclass(frozen=True)
@@ -46,7 +91,7 @@ class Summary:
     def to_text(self) -> str:
         """Plain text, with aligned columns."""
         blocks = [
-            part if isinstance(part, str) else f"\n{_aligned(part)}\n" for part in self.shown()
+            part if isinstance(part, str) else f"\n{part.to_text()}\n" for part in self.shown()
         ]
         return re.sub("\n\n+", "\n\n", "\n".join([printable(self.title), *blocks])).rstrip()
 
@@ -54,26 +99,14 @@ class Summary:
         """An HTML fragment."""
         blocks = [f"<p><strong>{html.escape(self.title)}</strong></p>"]
         for part in self.shown():
-            if isinstance(part, str):
-                blocks.append(f"<p>{html.escape(part)}</p>")
-            else:
-                rows = [_html_row("th", part.header), *(_html_row("td", row) for row in part.rows)]
-                blocks.append(f"<table>{''.join(rows)}</table>")
-        # The classes keep a notebook from reading a name such as $a_b$ as mathematics.
+            blocks.append(
+                f"<p>{html.escape(part)}</p>" if isinstance(part, str) else part.to_html()
+            )
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
-def _aligned(grid: Grid) -> str:
-    columns = []
-    for index, cells in enumerate(zip(grid.header, *grid.rows, strict=True)):
-        pad = str.rjust if grid.is_numeric(index) else str.ljust
-        width = max(map(len, cells))
-        columns.append([pad(cell, width) for cell in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
-
-
 def _html_row(tag: str, cells: Iterable[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
 
 
 class Summarized:
@@ -118,9 +151,20 @@ def in_order(labels: Iterable[Any]) -> list[Any]:
         return sorted(by_text, key=lambda label: (type(label).__name__, str(label)))
 
 
+def spell_set(labels: Iterable[Any], most: int = 10**9) -> str:
+    """A set in braces, or the sign of the empty set."""
+    members = in_order(labels)
+    return f"{{{listing(members, most)}}}" if members else "∅"
+
+
 def printable(text: str) -> str:
     """Text with its control characters spelled out, so that it cannot steer a terminal."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def latex(text: str) -> str:
+    """Text that LaTeX prints as it is."""
+    return printable(text).translate(_LATEX).replace("--", "-{}-")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -11,12 +11,12 @@ from roughkit.errors import InputError, check_choice
 from roughkit.reduction.conflicts import Conflicts
 from roughkit.reduction.scored import Scored, goal_for
 from roughkit.spaces.blocks import Blocks
-from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.granulate import Granulator
 from roughkit.spaces.granules import Granules
 from roughkit.spaces.joint import Joint
 from roughkit.spaces.model import Model
 from roughkit.spaces.operators import as_typed
-from roughkit.spaces.scanned import Scanned, Scanner
+from roughkit.spaces.scanned import Scanned
 from roughkit.tables.table import Table
 
 CRITERIA = ("discernibility", "dependency", "entropy")
@@ -33,15 +33,10 @@ class Problem:
         self.epsilon = as_typed("epsilon", epsilon or 0)
         if not 0 <= self.epsilon <= 1:
             raise InputError(f"epsilon is {epsilon}; it must be from 0 to 1, such as 0.05 for 5%")
-        self.fitted = Fitted(table, model)
+        self.granulator = Granulator(table, model)
+        self.fitted = self.granulator.fitted
         self.attributes = list(range(len(table.attributes)))
-        self.empty: Blocks | Joint | Scanned
-        if self.fitted.neighbours.is_equality().all():
-            self.empty = Blocks.whole(self.fitted)
-        elif self.fitted.is_joint:
-            self.empty = Joint.whole(self.fitted)
-        else:
-            self.empty = Scanned(Scanner(self.fitted))
+        self.empty = self.granulator.empty
 
     @cached_property
     def full(self) -> Granules:

@@ -9,8 +9,8 @@ from roughkit.reduction.conflicts import Conflicts
 from roughkit.reduction.greedy import State, grow, indispensable, prune
 from roughkit.reduction.problem import Problem
 from roughkit.reduction.result import Certain, Reduct
-from roughkit.reduction.steps import dependency, most_telling_first
-from roughkit.spaces.granules import Granules
+from roughkit.reduction.steps import most_telling_first
+from roughkit.spaces.granules import Granules, dependency
 from roughkit.spaces.model import Model
 from roughkit.tables.table import Names, Table
 

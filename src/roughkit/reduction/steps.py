@@ -8,7 +8,7 @@ import numpy as np
 from roughkit.execution import report
 from roughkit.reduction.greedy import TIE, pick
 from roughkit.reduction.problem import Problem
-from roughkit.spaces.granules import Granules
+from roughkit.spaces.granules import Granules, dependency
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,6 @@ class Step:
     """The share of the entropy gain of all attributes."""
     estimated: bool
     """Whether `explained`, and the choice of this attribute as the next, come from a sample."""
-
-
-def dependency(granules: Granules) -> float:
-    """The share of rows that have no conflict."""
-    size = len(granules.fitted.table)
-    return (size - int(granules.fitted.rows.weights[granules.uncertain].sum())) / size
 
 
 def most_telling_first(

@@ -3,16 +3,19 @@
 import numpy as np
 
 from roughkit import bits, tile
-from roughkit.arrays import Array, Floats, Integers, Mask, Words
+from roughkit.arrays import Integers, Mask, Words
 from roughkit.bits import ONE
 from roughkit.compiler import kernel
 from roughkit.execution import map_slices
 from roughkit.spaces.operators import Operator
+from roughkit.spaces.storage import Partition, Storage
 
+MATRICES_AT_ONCE = 8
+"""An operator holds at most this many bit matrices while it works."""
 _CACHED_BYTES = 1 << 18
 
 
-class Dense:
+class Dense(Storage):
     """One set per object, as bits. An object may stand for several equal ones, by its weight."""
 
     def __init__(self, sets: Words, weights: Integers | None = None) -> None:
@@ -28,18 +31,28 @@ class Dense:
     def __or__(self, other: "Dense") -> "Dense":
         return self._like(self.sets | other.sets)
 
-    def rows(self, objects: Integers) -> Words:
+    def rows(self, xs: Integers) -> Words:
         """The sets of some objects."""
-        return self.sets[objects]
+        return self.sets[xs]
 
-    def weigh(self, weights: Array) -> Floats:
-        """The sum of the weights over each set."""
-        return bits.Scale(weights).weigh(self.sets)
+    def reach(self, chosen: Mask, *, backward: bool = False) -> Mask:
+        """All that the chosen reach by following sets; or, backward, all that reach them."""
+        return self.transposed().reach(chosen) if backward else super().reach(chosen)
 
-    def spread(self, chosen: Mask) -> Mask:
-        """The union of the chosen objects' sets."""
-        union = np.bitwise_or.reduce(self.sets, axis=0, where=chosen[:, None])
-        return bits.unpack(union, len(self))
+    def diagonal(self) -> Mask:
+        """Which objects are in their own set."""
+        own = np.arange(len(self), dtype=np.uint64)
+        return (self.sets[own, own >> 6] >> (own & 63) & ONE).astype(bool)
+
+    def first_outside(self, other: "Dense") -> tuple[int, int] | None:
+        """The first pair that the other relation lacks."""
+        outside = self._like(self.sets & ~other.sets)
+        xs = np.flatnonzero(outside.sets.any(axis=1))
+        return (int(xs[0]), int(outside.members(xs[0])[0])) if len(xs) else None
+
+    def then(self, other: "Dense") -> "Dense":
+        """For each x, the union of the other's sets over the set of x."""
+        return self._like(_combine(self.sets, other.sets, intersect=False))
 
     def transposed(self) -> "Dense":
         """For each y, the x whose set holds y."""
@@ -56,10 +69,7 @@ class Dense:
         """For each x, the y whose set equals that of x."""
         first: dict[bytes, int] = {}
         labels = np.array([first.setdefault(row.tobytes(), x) for x, row in enumerate(self.sets)])
-        classes = bits.zeros(len(self), len(self))
-        members = np.arange(len(self), dtype=np.uint64)
-        np.bitwise_or.at(classes, (labels, members >> 6), ONE << (members & 63))
-        return self._like(classes[labels])
+        return self._like(Partition(labels).rows(np.arange(len(self))))
 
     def overlapping(self, operator: Operator) -> "Dense":
         """For each x, the y whose set has `operator.needed` of its members in that of x."""

@@ -66,3 +66,9 @@ def score_rows(fitted: Fitted, rows: Integers, sizes: Array, agreeing: Array) ->
         -((sizes > agreeing) * weights).sum(axis=-1),
         (np.log2(agreeing / sizes) * weights).sum(axis=-1),
     )
+
+
+def dependency(granules: Granules) -> float:
+    """The share of rows that have no conflict."""
+    size = len(granules.fitted.table)
+    return (size - int(granules.fitted.rows.weights[granules.uncertain].sum())) / size

@@ -11,22 +11,21 @@ from roughkit.bits import ONE
 from roughkit.compiler import kernel
 from roughkit.errors import check_memory
 from roughkit.execution import map_slices, parallel_map
-from roughkit.spaces.dense import Dense
+from roughkit.spaces.dense import MATRICES_AT_ONCE, Dense
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores, score_rows
 from roughkit.spaces.neighbours import SLACK
 from roughkit.spaces.scanned import Scanner
 
 EXACT_TRIAL_ROWS = 2 * tile.BITS
-_MATRICES_AT_ONCE = 8
 
 
-def check_joint_fits(fitted: Fitted) -> None:
+def _check_fits(fitted: Fitted) -> None:
     """Refuse a joint model whose bit matrices would not fit in memory."""
     weights = fitted.rows.weights
     columns = weights.sum() // np.gcd.reduce(weights) if fitted.model.neighborhood[0] == "V" else 0
     check_memory(
-        len(weights) * (_MATRICES_AT_ONCE * len(weights) + 2 * int(columns)) / 8,
+        len(weights) * (MATRICES_AT_ONCE * len(weights) + 2 * int(columns)) / 8,
         f"the joint model on {len(weights):,} distinct rows",
         "the per-attribute model has no such limit: leave out --joint and --metric",
     )
@@ -37,6 +36,7 @@ class JointRelation:
 
     def __init__(self, scanner: Scanner, size: int) -> None:
         self.fitted = scanner.fitted
+        _check_fits(self.fitted)
         self._scanner = scanner
         self._rows = np.arange(size)
         self._weights = self.fitted.rows.weights[:size]
@@ -86,10 +86,9 @@ class Joint:
         self._attributes = list(attributes)
 
     @classmethod
-    def whole(cls, fitted: Fitted) -> "Joint":
+    def whole(cls, scanner: Scanner) -> "Joint":
         """The granules under no attribute."""
-        check_joint_fits(fitted)
-        scanner, size = Scanner(fitted), len(fitted.rows.weights)
+        size = len(scanner.fitted.rows.weights)
         whole = JointRelation(scanner, size)
         return cls(whole, whole if size <= EXACT_TRIAL_ROWS else JointRelation(scanner, tile.BITS))
 

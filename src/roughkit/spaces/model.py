@@ -82,6 +82,10 @@ class Model:
         """The neighborhood operator."""
         return Operator.parse(self.neighborhood, self.beta)
 
+    def replace(self, **changes: Any) -> "Model":
+        """The model with some options changed."""
+        return dataclasses.replace(self, **changes)
+
     def by_column(self) -> dict[str, Tolerance]:
         """`tolerances` and `radius` together; `radius` wins."""
         merged = dict(self.tolerances)

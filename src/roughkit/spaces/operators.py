@@ -31,7 +31,7 @@ class Sets(Protocol):
         """For each x, the y whose set has `operator.needed` of its members in that of x."""
 
 
-Storage = TypeVar("Storage", bound=Sets)
+AnySets = TypeVar("AnySets", bound=Sets)
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,14 @@ class Operator:
             return np.ones_like(sizes)
         return at_least(self.beta, sizes) if self.kind == "V" else sizes
 
-    def apply(self, relation: Storage) -> Storage:
+    def apply(self, relation: AnySets) -> AnySets:
         """The granules that the operator makes of a relation."""
         if self.j <= 4:
             return self._from(relation if self.j % 2 else relation.transposed())
         successors, predecessors = self._from(relation), self._from(relation.transposed())
         return successors & predecessors if self.j % 2 else successors | predecessors
 
-    def _from(self, neighbours: Storage) -> Storage:
+    def _from(self, neighbours: AnySets) -> AnySets:
         if self.intersects:
             neighbours = neighbours.common()
         if self.kind == "N":

@@ -17,6 +17,18 @@ ALWAYS_EXPANDED_BYTES = 128 << 20
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be", "utf-32le", "utf-32be")
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Make the errors of reading a file name it."""
+    place = "standard input" if str(path) == "-" else path
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"cannot read {place}: {error.strerror or error}") from None
+
+
 def read_bytes(path: Path) -> bytes:
     """The content of a file, or of standard input for '-', unpacked if it is gzipped."""
     if str(path) == "-":

@@ -8,7 +8,7 @@ from roughkit.execution import threads
 from roughkit.tables import arff, orange, rseslib
 from roughkit.tables.cells import type_cells
 from roughkit.tables.delimited import read_delimited
-from roughkit.tables.files import decode, read_bytes
+from roughkit.tables.files import decode, naming, read_bytes
 from roughkit.tables.parquet import read_parquet
 from roughkit.tables.source import Reading, Source, as_names
 from roughkit.tables.table import Names, Table
@@ -73,14 +73,8 @@ def read_table(
 
 def read_source(path: Path, reading: Reading) -> Source:
     """The typed columns of a file, with errors that name it."""
-    place = "standard input" if str(path) == "-" else path
-    try:
-        with threads():
-            return _read(path, reading)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except OSError as error:
-        raise InputError(f"cannot read {place}: {error.strerror or error}") from None
+    with naming(path), threads():
+        return _read(path, reading)
 
 
 def _read(path: Path, reading: Reading) -> Source:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Integers
+from roughkit.arrays import Integers, Mask
 from roughkit.errors import InputError, listing, unknown
 from roughkit.execution import threads
 from roughkit.summary import Grid, Summarized, Summary, counted
@@ -165,6 +165,20 @@ class Table(Summarized):
                 remedy = "; keep it with --not-id" if "identifier" in role else ""
                 raise InputError(f"{name!r} is no attribute: it is {role}{remedy}")
         return [positions[name] for name in wanted]
+
+    def concept(self, label: Any) -> Mask:
+        """The rows of one class, as a flag for each of `objects`."""
+        if self.target is None:
+            raise InputError("a class needs a decision; name one with --target")
+        decision = self._columns[self.target]
+        return decision.codes == decision.codes_of([label])[0]
+
+    def classes(self) -> dict[Any, Mask]:
+        """The rows of each class of a nominal decision."""
+        if self.target is None or self._columns[self.target].numeric:
+            raise InputError("this needs classes; give a --target that is nominal")
+        decision = self._columns[self.target]
+        return {label: decision.codes == code for code, label in enumerate(decision.labels(), 1)}
 
     def to_dict(self) -> dict[str, Any]:
         """How the table was read, as values that JSON can hold."""

@@ -1,0 +1,76 @@
+"""`roughkit approximate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import roughkit as rk
+from roughkit.cli.options import (
+    MODEL,
+    RUN,
+    TABLE,
+    File,
+    ModelOptions,
+    Names,
+    RunOptions,
+    TableOptions,
+    Text,
+    split,
+)
+from roughkit.errors import InputError
+from roughkit.summary import Summarized, in_order
+
+if TYPE_CHECKING:
+    from roughkit.spaces.universe import Objects
+
+
+def run(
+    file: File,
+    /,
+    *,
+    concept: Text = None,
+    objects: Names = None,
+    attributes: Names = None,
+    type: int = 1,
+    precision: float = 1,
+    relation: bool = False,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """Approximate a class or a set of objects from below and from above.
+
+    Args:
+        concept: The class to approximate.
+        objects: Or the objects: row numbers from 0, or the labels of a relation.
+        attributes: The columns that make the granules; by default, all.
+        type: The type of approximation: 1, 2 or 3.
+        precision: For type 1: the share of a granule that must lie in the set.
+        relation: FILE lists the pairs of a relation, one per line.
+    """
+    if (concept is None) == (objects is None) or (relation and objects is None):
+        raise InputError("give either --concept CLASS or --objects 0,2; a relation takes --objects")
+
+    def work() -> Summarized:
+        chosen: Objects
+        if relation:
+            space = _read_relation(file, table).neighborhoods(model.neighborhood, model.beta)
+        else:
+            data = table.read(file, needs_target=concept is not None)
+            names = None if attributes is None else split(attributes, data.columns)
+            space = rk.granulate(data, names, model.build())
+        if concept is None:
+            labels = {str(label): label for label in space.universe}
+            chosen = {labels.get(text, text) for text in split(objects)}
+        else:
+            chosen = data.concept(concept)
+        return space.approximate(chosen, type=type, precision=precision)
+
+    running.show(work)
+
+
+def _read_relation(file: Path, table: TableOptions) -> "rk.Relation":
+    from roughkit.tables.pairs import read_pairs
+
+    lines = [cells for _, cells in read_pairs(file, table.reading)]
+    universe = in_order({label for cells in lines for label in cells})
+    return rk.Relation.from_pairs([cells for cells in lines if len(cells) == 2], universe)

@@ -1,0 +1,34 @@
+"""`roughkit compare`."""
+
+import roughkit as rk
+from roughkit.cli.options import MODEL, RUN, TABLE, File, ModelOptions, RunOptions, TableOptions
+from roughkit.display.terminal import note
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    preserve: str | None = None,
+    sweep: bool = False,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """Compare the kinds N, P, C, V and E on a table. Here, --missing defaults to any.
+
+    Args:
+        preserve: What the reducts keep: discernibility (the default), dependency or entropy.
+        sweep: Show dependency and granule size over beta and the radius instead.
+    """
+
+    def work() -> Summarized:
+        chosen, data = model.build(missing="any"), table.read(file)
+        if model.missing is None and (running.json or sweep):
+            note("compare defaults to --missing any, under which the kinds differ.")
+        return (
+            rk.sweep(data, chosen) if sweep else rk.compare_models(data, chosen, preserve=preserve)
+        )
+
+    running.show(work)

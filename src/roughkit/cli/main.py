@@ -1,0 +1,62 @@
+"""The entry point: the list of commands, and the exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from roughkit import __version__
+from roughkit.errors import InputError
+from roughkit.summary import printable
+
+COMMANDS = {
+    "demo": "Reduce a generated clinical table.",
+    "inspect": "Show how a file is read.",
+    "reduce": "Find columns, none spare, that tell the classes apart as well as all do.",
+    "compare": "Compare the neighborhood kinds on a table.",
+    "approximate": "Approximate a class or a set of objects.",
+}
+
+
+def build_app() -> App:
+    """The application. A command's module is loaded only when it runs."""
+    app = App(
+        name="roughkit",
+        help="Rough sets and granular computing for real tables.",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, text) in enumerate(COMMANDS.items()):
+        module = name.replace("-", "_")
+        app.command(f"roughkit.cli.{module}:run", name=name, help=text, sort_key=order)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 for a result, 2 for a mistake, and 130 for Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        build_app()(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _refuse(" ".join(str(error).split()) + " See --help.")
+    except InputError as error:
+        return _refuse(str(error))
+    except MemoryError:
+        return _refuse("out of memory; use fewer rows or columns, or a per-attribute model")
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _refuse(message: str) -> int:
+    print(f"roughkit: {printable(message)}", file=sys.stderr)
+    return 2

@@ -1,0 +1,196 @@
+"""The options that several commands share."""
+
+import csv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from roughkit.display import terminal
+from roughkit.errors import InputError, listing
+from roughkit.execution import threads
+from roughkit.summary import Summarized
+
+if TYPE_CHECKING:
+    from roughkit.spaces.model import Model
+    from roughkit.tables.source import Reading, Source
+    from roughkit.tables.table import Table
+
+File = Annotated[
+    Path, Parameter(allow_leading_hyphen=True, help="The table, or - for standard input.")
+]
+Names = Annotated[list[str] | None, Parameter(metavar="A,B", json_list=False)]
+Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+
+
+def split(lists: Sequence[str] | None, known: Sequence[str] = ()) -> list[str]:
+    """The names in some comma-separated lists. A known name may hold commas; others need quotes."""
+    names = []
+    for text in lists or ():
+        parts = [text] if text in known else next(csv.reader([text], skipinitialspace=True), [])
+        names += [part.strip() for part in parts if part.strip()]
+    return names
+
+
+@Parameter(name="*", group=Group("Table", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """How to read the table."""
+
+    target: str | None = None
+    """The decision. Needed unless the file declares one, or one column is named class, target,
+    label or decision."""
+    no_target: bool = False
+    """Read an information table, without a decision."""
+    nominal: Names = None
+    """Columns to compare by equality, or all."""
+    numeric: Names = None
+    """Columns to compare by distance."""
+    exclude: Names = None
+    """Columns to leave out."""
+    not_id: Names = None
+    """Columns to keep although they look like identifiers."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    encoding: str | None = None
+    """The encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
+    separator: str | None = None
+    """The character between cells, or tab."""
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    """Whether the first row names the columns."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    dates: Literal["day-first", "month-first"] | None = None
+    """How to read 01/02/2024."""
+    na: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)] = None
+    """A text that means a hole. Repeatable."""
+    keep_case: bool = False
+    """Let letter case tell labels apart in ordinary words too."""
+
+    @property
+    def reading(self) -> "Reading":
+        """The options for the file's form."""
+        from roughkit.tables.source import Reading
+
+        return Reading(
+            sheet=self.sheet,
+            encoding=self.encoding,
+            separator="\t" if self.separator in ("tab", "\\t") else self.separator,
+            header=self.header,
+            decimal=self.decimal,
+            dates=self.dates,
+            na=self.na or (),
+            keep_case=self.keep_case,
+        )
+
+    def read(self, file: Path, *, needs_target: bool = True, quiet: bool = False) -> "Table":
+        """The table in a file."""
+        return self.build(self.source(file, quiet=quiet), needs_target=needs_target)
+
+    def source(self, file: Path, *, quiet: bool = False) -> "Source":
+        """The columns of a file. What reading decided goes to standard error."""
+        from roughkit.tables.read import read_source
+
+        if self.no_target and self.target is not None:
+            raise InputError("give either --target or --no-target, not both")
+        source = read_source(file, self.reading)
+        for line in () if quiet else source.notes:
+            terminal.note(line)
+        return source
+
+    def build(self, source: "Source", *, needs_target: bool = True) -> "Table":
+        """The table of some columns."""
+        from roughkit.tables import roles
+        from roughkit.tables.table import Table
+
+        names = [column.name for column in source.columns]
+        target = self.target
+        if target is None and not self.no_target:
+            usual = [name for name in names if name.lower() in roles.TARGET_NAMES]
+            target = source.declared.target or (usual[0] if len(usual) == 1 else None)
+        nominal, numeric = (
+            "all" if it == ["all"] else split(it, names) for it in (self.nominal, self.numeric)
+        )
+        table = Table(
+            source,
+            target=target,
+            nominal=nominal,
+            numeric=numeric,
+            exclude=split(self.exclude, names),
+            not_id=split(self.not_id, names),
+        )
+        if target is None and needs_target and not self.no_target:
+            likely = listing(roles.likely_targets(source.columns), 5)
+            raise InputError(
+                f"no decision is named; give --target (likely {likely}) or --no-target"
+            )
+        return table
+
+
+@Parameter(name="*", group=Group("Model", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    """Which rows look alike."""
+
+    neighborhood: str = "N1"
+    """A letter of N, P, C, V, E and a number from 1 to 8."""
+    beta: float = 0.8
+    """For V: the share of a neighborhood that must lie in the other."""
+    missing: Literal["unknown", "any", "value"] | None = None
+    """How a hole reads: as no evidence (the default), matching anything, or a value."""
+    joint: bool = False
+    """Apply the operator to all columns together, not to each."""
+    delta: float | None = None
+    """Every numeric radius, as a share of the column's range."""
+    radius: Annotated[list[str], Parameter(metavar="NAME=R", show_default=False)] = field(
+        default_factory=list
+    )
+    """One column's radius in its own unit, such as age=5. Repeatable."""
+    metric: Literal["chebyshev", "euclidean", "manhattan"] = "chebyshev"
+    """How numeric differences combine. The last two imply --joint."""
+    tolerances: Path | None = None
+    """A TOML file of radii, similar values and readings of missing, per column."""
+
+    def build(self, missing: str = "unknown") -> "Model":
+        """The model, with `missing` as the default reading."""
+        from roughkit.spaces.model import Model
+
+        radii = {}
+        for entry in self.radius:
+            name, _, number = entry.rpartition("=")
+            try:
+                radii[name.strip()] = float(number if name else "")
+            except ValueError:
+                raise InputError(f"--radius {entry} is not of the form age=5") from None
+        return Model(
+            self.neighborhood,
+            beta=self.beta,
+            missing=self.missing or missing,
+            joint=self.joint,
+            delta=self.delta,
+            radius=radii,
+            metric=self.metric,
+            tolerances=self.tolerances,
+        )
+
+
+@Parameter(name="*", group=Group("Running", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """How to run and print."""
+
+    json: bool = False
+    """Print one JSON object."""
+    jobs: int | None = None
+    """The number of threads; by default, one per core."""
+
+    def show(self, work: Callable[[], Summarized]) -> None:
+        """Do some work with a progress bar, and print its result."""
+        with terminal.progress(), threads(self.jobs):
+            result = work()
+        terminal.show(result, as_json=self.json)
+
+
+TABLE, MODEL, RUN = TableOptions(), ModelOptions(), RunOptions()

@@ -1,0 +1,37 @@
+"""`--output`: checked before the work starts, written after it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from roughkit.display.terminal import note
+from roughkit.tables.files import check_output
+
+if TYPE_CHECKING:
+    from roughkit.tables.source import Source
+
+
+class Output:
+    """A table to write from the columns that were read, if a path is given."""
+
+    def __init__(self, path: Path | None, *inputs: Path | None) -> None:
+        self._path = path
+        self._source: Source | None = None
+        if path:
+            from roughkit.tables.write import output_format
+
+            check_output(path, inputs)
+            output_format(path)
+
+    def remember(self, source: "Source") -> "Source":
+        """Keep the cells if they will be written."""
+        self._source = source if self._path else None
+        return source
+
+    def write(self, names: Iterable[str | None]) -> None:
+        """Write the named columns."""
+        if self._path and self._source:
+            from roughkit.tables.write import write_columns
+
+            write_columns(self._source, [name for name in names if name], self._path)
+            note(f"Wrote {self._path}.")

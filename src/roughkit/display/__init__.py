@@ -1,0 +1,1 @@
+"""Showing results: the terminal, and tables for papers."""

@@ -1,0 +1,68 @@
+"""Tables of neighborhoods and approximations, as papers print them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from roughkit.errors import InputError
+from roughkit.spaces.laws import all_cases
+from roughkit.spaces.space import Space
+from roughkit.summary import Grid, spell_set
+
+MOST_TABULATED = 500
+MOST_FOR_ALL_SUBSETS = 10
+
+Spaces = Space | Iterable[Space] | Mapping[str, Space]
+
+
+def neighborhood_table(spaces: Spaces) -> Grid:
+    """A row per space and a column per object, with `to_text`, `to_markdown` and `to_latex`.
+
+    >>> import roughkit as rk
+    >>> relation = rk.Relation.from_pairs([(1, 1), (1, 2)])
+    >>> rk.neighborhood_table(relation.neighborhoods(name) for name in ("N1", "N2"))
+    space  1       2
+    N1     {1, 2}  ∅
+    N2     {1}     {1}
+    """
+    named, universe = _named(spaces)
+    rows = [[name, *(spell_set(space[x]) for x in universe)] for name, space in named]
+    return Grid(["space", *map(str, universe)], rows)
+
+
+def approximation_table(
+    spaces: Spaces, sets: Iterable[Iterable[Any]] | None = None, **options: Any
+) -> Grid:
+    """A row per set, by default every subset, with its approximations in each space.
+
+    `options`, such as `type=2`, are passed to the approximations.
+    """
+    named, universe = _named(spaces)
+    if sets is None:
+        if len(universe) > MOST_FOR_ALL_SUBSETS:
+            raise InputError(f"{len(universe)} objects have too many subsets; pass those to show")
+        sets = [subset for (subset,) in all_cases(universe, 1)]
+    sides = [
+        (f"{name} {side}", getattr(space, side))
+        for name, space in named
+        for side in ("lower", "upper")
+    ]
+    rows = [
+        [spell_set(objects), *(spell_set(side(objects, **options)) for _, side in sides)]
+        for objects in map(set, sets)
+    ]
+    return Grid(["X", *(heading for heading, _ in sides)], rows)
+
+
+def _named(spaces: Spaces) -> tuple[list[tuple[str, Space]], list[Any]]:
+    if isinstance(spaces, Mapping):
+        named = [(str(name), space) for name, space in spaces.items()]
+    else:
+        named = [(it.name, it) for it in ([spaces] if isinstance(spaces, Space) else spaces)]
+    if not named:
+        raise InputError("there is no space to tabulate")
+    first = named[0][1]
+    for _, space in named:
+        first.objects.check_same(space.objects)
+    if len(first) > MOST_TABULATED:
+        raise InputError(f"a table shows up to {MOST_TABULATED} objects, not {len(first):,}")
+    return named, first.universe

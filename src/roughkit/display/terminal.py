@@ -1,0 +1,83 @@
+"""Results on standard output, and progress on standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from roughkit import execution
+from roughkit.summary import Grid, Summarized, printable
+
+_QUIET_SECONDS = 0.5
+_UNLIMITED_WIDTH = 10_000
+
+
+def show(result: Summarized, *, as_json: bool) -> None:
+    """Print a result for a person, or as one JSON object."""
+    if as_json:
+        print(json.dumps(result.to_dict(), allow_nan=False))
+        return
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH, highlight=False)
+    summary = result.summary()
+    console.print(Text(printable(summary.title), "bold"))
+    after_table = False
+    for part in summary.shown():
+        if after_table or isinstance(part, Grid):
+            console.print()
+        after_table = isinstance(part, Grid)
+        if isinstance(part, Grid) and not console.is_terminal:
+            console.print(Text(part.to_text()), soft_wrap=True)
+        else:
+            console.print(_table(part) if isinstance(part, Grid) else Text(part))
+
+
+def _table(grid: Grid) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold cyan")
+    for index, heading in enumerate(grid.header):
+        if grid.is_numeric(index):
+            table.add_column(Text(heading), justify="right", no_wrap=True)
+        else:
+            table.add_column(Text(heading), overflow="fold")
+    for row in grid.rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def note(text: str) -> None:
+    """Print one line on standard error."""
+    print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """On a terminal, show a bar for work that takes a while, and say when kernels compile."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    from roughkit.compiler import announcing
+
+    columns = SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, started = bar.add_task(""), time.monotonic()
+
+    def update(stage: str, done: int = 0, total: Any = None) -> None:
+        bar.tasks[0].total = total
+        bar.update(task, description=stage, completed=min(done, (total or 1) * 0.999))
+        if time.monotonic() - started > _QUIET_SECONDS or stage == compiling:
+            bar.start()
+
+    compiling = "Compiling kernels (first run only)"
+    try:
+        with execution.listening(update), announcing(lambda: update(compiling)):
+            yield
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,1 @@
+"""Figures about spaces and attributes: significance, uncertainty and distances."""

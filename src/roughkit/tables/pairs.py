@@ -1,0 +1,48 @@
+"""Files that list pairs of objects, one per line."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from roughkit.errors import InputError
+from roughkit.tables.delimited import find_separator, split_lines
+from roughkit.tables.files import decode, naming, read_bytes
+from roughkit.tables.labels import tidy
+from roughkit.tables.source import Reading
+
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
+_HEADERS = {("from", "to"), ("source", "target"), ("x", "y"), ("u", "v"), ("a", "b"), ("i", "j")}
+
+
+def read_pairs(path: Path, reading: Reading, width: int = 2) -> list[tuple[int, list[Any]]]:
+    """Each line's number and cells: `width` of them, or one for an object that is in no pair.
+
+    The objects are whole numbers if all look like it. The first line is a header if it has words
+    over numbers, or is a usual one such as 'from,to' whose words name no object.
+    """
+    with naming(path):
+        text, _ = decode(read_bytes(path), reading.encoding)
+        lines: list[tuple[int, list[Any]]] = []
+        for number, cells in split_lines(text, reading.separator or find_separator(text)):
+            if cells := list(filter(None, map(tidy, cells))):
+                if len(cells) not in (1, width):
+                    raise InputError(f"line {number} has {len(cells)} cells, but needs {width}")
+                lines.append((number, cells))
+        if lines and (_is_header(lines) if reading.header is None else reading.header):
+            del lines[0]
+        if not lines:
+            raise InputError("it lists no pairs")
+    if all(_WHOLE.fullmatch(label) for _, cells in lines for label in cells[:2]):
+        for _, cells in lines:
+            cells[:2] = map(int, cells[:2])
+    return lines
+
+
+def _is_header(lines: list[tuple[int, list[str]]]) -> bool:
+    first, below = lines[0][1][:2], {label for _, cells in lines[1:] for label in cells[:2]}
+    if not below or below & set(first):
+        return False
+    if all(map(_WHOLE.fullmatch, below)):
+        return not any(map(_WHOLE.fullmatch, first))
+    names = tuple(name.lower() for name in first)
+    return names in _HEADERS and (len(names[0]) > 1 or min(map(len, below)) > 1)

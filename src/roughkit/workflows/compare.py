@@ -1,0 +1,157 @@
+"""The same table under several models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from roughkit.arrays import Array, Integers
+from roughkit.errors import listing
+from roughkit.execution import threads
+from roughkit.reduction.greedy import grow
+from roughkit.reduction.problem import Problem
+from roughkit.reduction.reduct import reduce
+from roughkit.reduction.steps import most_telling_first
+from roughkit.spaces.granules import Granules, dependency
+from roughkit.spaces.model import Model
+from roughkit.spaces.space import accuracy
+from roughkit.summary import Grid, Summarized, Summary, counted, percent
+from roughkit.tables.table import Table
+
+_KINDS = (("N", None), ("P", None), ("C", None), ("V", 0.8), ("V", 0.5), ("E", None))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one model makes of a table."""
+
+    neighborhood: str
+    beta: float | None
+    dependency: float
+    local: dict[Any, float]
+    """Each class's local dependency."""
+    accuracy: dict[Any, float | None]
+    reduct: list[str]
+    plain_greedy: list[str]
+    """What adding the attribute of highest outer significance, while that is positive, gives."""
+    plain_greedy_dependency: float
+
+    @property
+    def name(self) -> str:
+        """The operator, with its beta."""
+        return self.neighborhood + ("" if self.beta is None else f"({self.beta})")
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Summarized):
+    """One table under the kinds N, P, C, V and E."""
+
+    models: list[Outcome]
+    missing: str
+    rows: int
+
+    def summary(self) -> Summary:
+        """Dependency and reducts per model, then local dependency and accuracy per class."""
+        overall = [
+            [
+                it.name,
+                percent(it.dependency),
+                f"{counted(len(it.plain_greedy), 'column')}, {percent(it.plain_greedy_dependency)}",
+                f"{len(it.reduct)}: {listing(it.reduct, 4)}" if it.reduct else "empty",
+            ]
+            for it in self.models
+        ]
+        parts: list[Grid | str] = [Grid(["model", "dependency", "plain greedy", "reduct"], overall)]
+        for heading, field in (("local dependency", "local"), ("accuracy", "accuracy")):
+            rows = [
+                [str(label), *(percent(getattr(it, field)[label]) for it in self.models)]
+                for label in self.models[0].local
+            ]
+            parts.append(Grid([heading, *(it.name for it in self.models)], rows))
+        parts.append(
+            "plain greedy: where adding columns stops once no single one raises dependency."
+        )
+        parts.append(
+            f"Missing is read as {self.missing}."
+            + " The kinds differ most under this reading, so it is the default here alone."
+            * (self.missing == "any")
+        )
+        return Summary(f"{len(self.models)} models on {counted(self.rows, 'row')}", parts)
+
+
+def compare_models(
+    table: Table,
+    model: Model | None = None,
+    *,
+    preserve: str | None = None,
+    jobs: int | None = None,
+) -> Comparison:
+    """Dependency, accuracy and a reduct under N, P, C, V at beta 0.8 and 0.5, and E.
+
+    `model` gives everything else, the j included; its beta is tried too. By default, holes match
+    anything: under the other readings the kinds coincide on nominal attributes.
+
+    >>> import roughkit as rk
+    >>> [outcome.name for outcome in rk.compare_models(rk.examples.clinic()).models]
+    ['N1', 'P1', 'C1', 'V1(0.8)', 'V1(0.5)', 'E1']
+    """
+    model = model or Model(missing="any")
+    kinds = list(_KINDS)
+    if ("V", model.beta) not in kinds:
+        kinds.insert(-1, ("V", model.beta))
+    outcomes = []
+    with threads(jobs):
+        for kind, beta in kinds:
+            name = kind + model.neighborhood[1]
+            problem = Problem(table, model.replace(neighborhood=name, beta=beta or 1), preserve)
+            outcomes.append(_outcome(problem, beta))
+    return Comparison(outcomes, model.missing, len(table))
+
+
+def _outcome(problem: Problem, beta: float | None) -> Outcome:
+    fitted = problem.fitted
+    space = problem.granulator.space(problem.attributes)
+    local, accuracies = {}, {}
+    if fitted.decision and not fitted.decision.numeric:
+        for label, concept in fitted.table.classes().items():
+            lower = space.lower_mask(concept)
+            local[label] = int(lower.sum()) / int(concept.sum())
+            accuracies[label] = accuracy(concept, lower, space.upper_mask(concept))
+    steps, _, full = most_telling_first(problem, list(reduce(problem)))
+    plain = grow(_PlainGreedy(problem.empty, problem.attributes), problem.attributes, problem.merit)
+    return Outcome(
+        neighborhood=fitted.model.neighborhood,
+        beta=beta,
+        dependency=dependency(full),
+        local=local,
+        accuracy=accuracies,
+        reduct=[step.attribute for step in steps],
+        plain_greedy=fitted.names(plain),
+        plain_greedy_dependency=dependency(problem.empty.add(plain)),
+    )
+
+
+class _PlainGreedy:
+    """The search state of the rule that stops when no outer significance is positive."""
+
+    settled = False
+
+    def __init__(self, granules: Granules, left: Sequence[int]) -> None:
+        self._granules, self._left = granules, left
+        before = dependency(granules)
+        self._gains = np.array([dependency(granules.add([a])) - before for a in left])
+
+    def add(self, attributes: Sequence[int]) -> "_PlainGreedy":
+        left = [a for a in self._left if a not in attributes]
+        return _PlainGreedy(self._granules.add(attributes), left)
+
+    @property
+    def reached(self) -> bool:
+        return not (self._gains > 0).any()
+
+    def gains(self, candidates: Integers) -> Array:
+        return self._gains
+
+    def pair_gains(self, candidates: Integers, gains: Array) -> None:
+        return None

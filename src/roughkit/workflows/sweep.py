@@ -1,0 +1,72 @@
+"""Dependency over beta and the radius, to choose a granularity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roughkit.execution import report, threads
+from roughkit.spaces.granulate import Granulator
+from roughkit.spaces.model import Model
+from roughkit.summary import Grid, Summarized, Summary, percent
+from roughkit.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One point of a sweep."""
+
+    beta: float
+    delta: float | None
+    """None stands for the radii and cuts from the data."""
+    dependency: float
+    granule_size: float
+    """The mean number of rows in a granule."""
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Summarized):
+    """Dependency and granule size under V, over beta and the radius."""
+
+    settings: list[Setting]
+    neighborhood: str
+
+    def summary(self) -> Summary:
+        """A line per radius, and a column per beta."""
+        betas = list(dict.fromkeys(it.beta for it in self.settings))
+        rows: dict[float | None, list[str]] = {}
+        for it in self.settings:
+            row = rows.setdefault(it.delta, ["from data" if it.delta is None else f"{it.delta:g}"])
+            row.append(f"{percent(it.dependency)} ({it.granule_size:,.1f})")
+        return Summary(
+            f"Dependency (mean granule size) under {self.neighborhood}",
+            [
+                Grid(["delta", *(f"beta {beta:g}" for beta in betas)], list(rows.values())),
+                "Look for the largest granules that still keep the dependency high.",
+            ],
+        )
+
+
+def sweep(
+    table: Table,
+    model: Model | None = None,
+    *,
+    betas: Sequence[float] = (0.5, 0.6, 0.8, 1),
+    deltas: Sequence[float | None] = (None, 0.05, 0.1, 0.2, 0.3, 0.5),
+    jobs: int | None = None,
+) -> Sweep:
+    """Dependency and mean granule size of all attributes under kind V, for each beta and delta.
+
+    `model` gives everything else, as for `compare_models`. A delta of None takes radii and cuts
+    from the data. A table without numbers is swept over beta alone.
+    """
+    model = model or Model(missing="any")
+    name, settings = "V" + model.neighborhood[1], []
+    if not any(table.column(attribute).numeric for attribute in table.attributes):
+        deltas = [model.delta]
+    with threads(jobs):
+        for delta in deltas:
+            for beta in betas:
+                report("Sweeping", len(settings), len(betas) * len(deltas))
+                variant = model.replace(neighborhood=name, beta=beta, delta=delta)
+                space = Granulator(table, variant).space(range(len(table.attributes)))
+                settings.append(Setting(beta, delta, space.dependency(), float(space.sizes.mean())))
+    return Sweep(settings, name)
