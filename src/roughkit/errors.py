@@ -30,12 +30,16 @@ def check_choice(what: str, name: object, known: Collection[object]) -> None:
         raise unknown(what, name, known)
 
 
-def check_memory(needed: float, what: str, remedy: str) -> None:
-    """Refuse work that would take more than half of this machine's memory."""
+def memory_limit() -> float:
+    """The bytes that one job may plan to use: half of this machine's memory."""
     import psutil
 
-    allowed = psutil.virtual_memory().total / 2
-    if needed > allowed:
+    return psutil.virtual_memory().total / 2
+
+
+def check_memory(needed: float, what: str, remedy: str) -> None:
+    """Refuse work that would take more than the limit."""
+    if needed > 1e6 and needed > (allowed := memory_limit()):
         raise InputError(
             f"{what} would need about {needed / 1e9:,.1f} GB of memory, "
             f"and the limit here is {allowed / 1e9:,.1f} GB; {remedy}"

@@ -1,7 +1,7 @@
-"""A tile: 1,024 bits that a kernel holds in vector registers, as one value.
+"""A tile: 2,048 bits that a kernel holds in vector registers, as one value.
 
-Inside a kernel, tiles take `&`, `|`, `^` and `~`. LLVM maps them to the widest registers that the
-machine has, which it does not manage for a short loop over an array of words.
+Inside a kernel, tiles take `&`, `|`, `^`, `~`, and `+` word by word. LLVM maps them to the widest
+registers that the machine has, which it does not manage for a short loop over an array of words.
 """
 
 import operator
@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WORDS = 16
+WORDS = 32
 BITS = 64 * WORDS
 
 Tile = Any
@@ -85,11 +85,24 @@ def store(builder: Any, words: Any, index: Any, tile: Any) -> None:
     builder.store(tile, _address(builder, words, index), align=8)
 
 
+@_primitive(_TILE, 1)
+def ones(builder: Any, tile: Any) -> Any:
+    """`ones(tile)`: in each word, its number of ones. Add such tiles up before one `total`."""
+    return _call(builder, f"llvm.ctpop.v{WORDS}i64", _VECTOR, tile)
+
+
+@_primitive(_TILE, 2)
+def shifted(builder: Any, tile: Any, places: Any) -> Any:
+    """`shifted(tile, k)`: each word times 2 to the k."""
+    first = builder.insert_element(ir.Constant(_VECTOR, None), places, _WORD(0))
+    everywhere = ir.Constant(ir.VectorType(ir.IntType(32), WORDS), None)
+    return builder.shl(tile, builder.shuffle_vector(first, first, everywhere))
+
+
 @_primitive(types.int64, 1)
-def count(builder: Any, tile: Any) -> Any:
-    """`count(tile)`: the number of ones."""
-    per_word = _call(builder, f"llvm.ctpop.v{WORDS}i64", _VECTOR, tile)
-    return _call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", _WORD, per_word)
+def total(builder: Any, tile: Any) -> Any:
+    """`total(tile)`: the sum of the words."""
+    return _call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", _WORD, tile)
 
 
 @_primitive(types.int64, 1)
@@ -119,6 +132,7 @@ for _symbols, _emit in (
     ((operator.and_, operator.iand), ir.IRBuilder.and_),
     ((operator.or_, operator.ior), ir.IRBuilder.or_),
     ((operator.xor, operator.ixor), ir.IRBuilder.xor),
+    ((operator.add, operator.iadd), ir.IRBuilder.add),
 ):
     for _symbol in _symbols:
         _define_operator(_symbol, 2, _emit)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from roughkit.display.terminal import note
-from roughkit.tables.files import check_output
 
 if TYPE_CHECKING:
     from roughkit.tables.source import Source
@@ -18,6 +17,7 @@ class Output:
         self._path = path
         self._source: Source | None = None
         if path:
+            from roughkit.tables.files import check_output
             from roughkit.tables.write import output_format
 
             check_output(path, inputs)

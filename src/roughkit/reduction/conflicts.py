@@ -17,7 +17,7 @@ from roughkit.execution import report
 from roughkit.spaces.granules import Intersections
 
 _FEWEST_PAIRS, _MOST_PAIRS = 2048, 16384
-_ALL_PAIRS_WORK = 1 << 22
+_ALL_PAIRS_WORK = 1 << 21
 _LONGEST_CHUNK = 1 << 15
 _SIGNIFICANT = 32
 _SHORTLIST = 512
@@ -54,6 +54,8 @@ class Conflicts:
     def add(self, attributes: Sequence[int]) -> "Conflicts":
         """The state with these attributes too."""
         pool = self._pool
+        if not len(attributes):
+            return self
         resolved = np.bitwise_or.reduce(pool.separations[list(attributes)], axis=0)
         return Conflicts(self._current, pool._replace(live=pool.live & ~resolved), attributes)
 
@@ -82,6 +84,12 @@ class Conflicts:
         xs, ys = self.pairs()
         return int(xs[0]), int(ys[0])
 
+    def has_sole_resolver(self) -> bool:
+        """Whether a conflict in the pool is resolved by only one attribute of the whole table."""
+        separations = self._pool.separations
+        twice = separations[1:] & np.bitwise_or.accumulate(separations[:-1], axis=0)
+        return bool((self._pool.live & ~np.bitwise_or.reduce(twice, axis=0)).any())
+
     def pairs(self) -> tuple[Integers, Integers]:
         """The conflicts in the pool."""
         live = bits.unpack(self._pool.live, len(self._pool.xs))
@@ -89,7 +97,7 @@ class Conflicts:
 
     def gains(self, candidates: Integers) -> Array:
         """How many conflicts of the pool each candidate resolves."""
-        if 4 * self._count < self._limit:
+        if 8 * self._count < self._limit:
             self._draw(self._limit)
         return bits.sizes(self._pool.separations & self._pool.live)[candidates]
 
@@ -128,10 +136,13 @@ class Conflicts:
         """Replace the pool by one of at least `enough` pairs, or of all."""
         if not len(self._pool.open_rows):
             return
-        xs, ys = self.pairs()
         waiting = self._pool.open_rows
-        complete = ~np.isin(xs, waiting, kind="table")
-        xs, ys = xs[complete], ys[complete]
+        xs = ys = waiting[:0]
+        if self._count:
+            xs, ys = self.pairs()
+            closed = np.ones(len(self._granules.fitted.rows.weights), bool)
+            closed[waiting] = False
+            xs, ys = xs[closed[xs]], ys[closed[xs]]
         while len(waiting):
             # Each waiting row gets an equal share of the pool. Those that fill it stay open.
             share = (self._limit - len(xs)) // len(waiting) if enough > 1 else 1
@@ -140,8 +151,10 @@ class Conflicts:
             seen, unseen = waiting[: len(found)], waiting[len(found) :]
             full = found[:, -1] >= 0
             waiting = np.concatenate((seen[full], unseen))
-            last = len(unseen) or 2 * (len(xs) + np.count_nonzero(found >= 0)) >= enough
-            rows, places = np.nonzero((found >= 0) & (True if last else ~full[:, None]))
+            rows, places = np.nonzero(found >= 0)
+            last = len(unseen) or 2 * (len(xs) + len(rows)) >= enough
+            if not last:  # the open rows are drawn again, with a larger share
+                rows, places = rows[~full[rows]], places[~full[rows]]
             xs, ys = np.concatenate((xs, seen[rows])), np.concatenate((ys, found[rows, places]))
             if last:
                 break

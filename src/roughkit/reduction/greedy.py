@@ -41,7 +41,7 @@ AnyState = TypeVar("AnyState", bound=State)
 def grow(state: State, candidates: Sequence[int], merit: Merit) -> list[int]:
     """Add the candidate that gains most until the goal is reached; return them in that order."""
     left, chosen = np.array(candidates, np.int64), []
-    while len(left) and not state.reached:
+    while len(left) and not (state.settled or state.reached):
         report("Choosing columns", len(chosen))
         gains = state.gains(left)
         paired = state.pair_gains(left, gains)

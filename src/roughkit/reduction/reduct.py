@@ -7,12 +7,16 @@ import numpy as np
 from roughkit.execution import threads
 from roughkit.reduction.conflicts import Conflicts
 from roughkit.reduction.greedy import State, grow, indispensable, prune
+from roughkit.reduction.informative import Informative
 from roughkit.reduction.problem import Problem
 from roughkit.reduction.result import Certain, Reduct
 from roughkit.reduction.steps import most_telling_first
 from roughkit.spaces.granules import Granules, dependency
 from roughkit.spaces.model import Model
 from roughkit.tables.table import Names, Table
+
+_TWO_SEARCHES_ROWS = 50_000
+_STRONG_LEADS = 2
 
 
 def find_reduct(
@@ -77,26 +81,46 @@ def is_reduct(
 def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State]:
     """The attributes that a reduct adds to the required, each with the state that lacks it."""
     start = problem.start().add(required)
-    chosen = grow(start, problem.others(required), problem.merit)
-    kept = prune(start, chosen)
-    while not problem.monotone and len(kept) < len(chosen):  # a drop can make another spare
-        chosen = list(kept)
+    lead, left = [], problem.others(required)
+    if problem.fitted.decision and problem.criterion != "entropy":
+        informative = Informative(problem.empty.sample().add(required), np.array(left, np.int64))
+        lead = grow(informative, left, problem.merit)
+
+    def complete(first: list[int]) -> Mapping[int, State]:
+        chosen = first + grow(start.add(first), problem.others([*required, *first]), problem.merit)
         kept = prune(start, chosen)
-    return kept
+        while not problem.monotone and len(kept) < len(chosen):  # a drop can make another spare
+            chosen = list(kept)
+            kept = prune(start, chosen)
+        return kept
+
+    is_cheap = len(problem.fitted.rows.weights) <= _TWO_SEARCHES_ROWS and isinstance(
+        start, Conflicts
+    )
+    if len(lead) <= _STRONG_LEADS + 1 or not is_cheap:
+        return complete(lead)
+    # The later leads are weak, and sometimes cost a column more than they save.
+    brief = complete(lead[:_STRONG_LEADS])
+    if not len(lead) < len(brief) < len(left) - 1 or set(lead) <= set(brief):
+        return brief
+    return min(complete(lead), brief, key=len)
 
 
 def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State]) -> Reduct:
     """Everything that there is to say about a reduct."""
     fitted, table = problem.fitted, problem.fitted.table
     chosen = [*required, *kept]
+    proofs = {a: state for a, state in kept.items() if isinstance(state, Conflicts)}
+    core = [a for a, state in proofs.items() if state.has_sole_resolver()]
     suspects = chosen if problem.monotone and not problem.epsilon else problem.attributes
-    core = indispensable(problem.start(exact=True).add(problem.others(suspects)), suspects)
+    suspects = [a for a in suspects if a not in core]
+    core += indispensable(problem.start(exact=True).add(problem.others(suspects)), suspects)
     steps, granules, full = most_telling_first(problem, chosen)
     objects = table.objects[fitted.rows.first]
     pairs = {
         table.attributes[a]: objects[list(state.witness())].tolist()
-        for a, state in kept.items()
-        if isinstance(state, Conflicts) and not fitted.model.joint
+        for a, state in proofs.items()
+        if not fitted.model.joint
     }
     names = [step.attribute for step in steps]
     return Reduct(

@@ -9,10 +9,11 @@ import numpy as np
 from roughkit.arrays import Codes, Floats, Integers
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
-from roughkit.spaces.distinct import scramble
+from roughkit.spaces.distinct import class_order, scramble
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores
 
+_FEWEST_SAMPLED, _MOST_SAMPLED = 1024, 32768
 _INFORMATION = np.arange(4096) * np.log2(np.maximum(np.arange(4096), 1))
 
 
@@ -28,11 +29,15 @@ class Blocks:
     def whole(cls, fitted: Fitted) -> Self:
         """The one block of all rows."""
         classes = fitted.rows.codes[-1]
+        if fitted.decision:
+            classes = class_order(fitted.decision)[classes]
         rows = np.argsort(classes, kind="stable")
-        if fitted.decision:  # by size, so that the classes' names change no sample
-            runs = np.split(rows, np.cumsum(np.bincount(classes))[:-1])
-            rows = np.concatenate(sorted(runs, key=len))
-        return cls(fitted, rows, np.array([0, len(rows)]))._split([])
+        agree = classes[rows[0]] == classes[rows[-1]] if fitted.decision else len(fitted.table) == 1
+        return (
+            cls(fitted, rows[:0], np.array([0]))
+            if agree
+            else cls(fitted, rows, np.array([0, len(rows)]))
+        )
 
     def add(self, attributes: Sequence[int]) -> "Blocks":
         """The blocks under these attributes too."""
@@ -69,7 +74,7 @@ class Blocks:
 
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The exact scores after adding each candidate; -1 stands for none."""
-        counts, entropy = np.zeros((len(candidates), 2), np.int64), np.zeros(len(candidates))
+        counts, entropy = np.zeros((len(candidates), 3), np.int64), np.zeros(len(candidates))
         starts, (codes, weights, *_) = self.fitted.values.starts, self.fitted.rows
         values = max(1, (starts[candidates + 1] - starts[candidates]).max())
         layout = self.uncertain, weights[self.uncertain], self._runs, self._bounds
@@ -88,7 +93,16 @@ class Blocks:
             )
 
         map_slices(run, len(candidates), self.trial_cost())
-        return Scores(-counts[:, 0], -counts[:, 1], entropy), True
+        return Scores(-counts[:, 0], -counts[:, 1], entropy, counts[:, 2] + 0.0), True
+
+    def sample(self) -> "Blocks":
+        """The blocks among only the first rows in shuffled order."""
+        shuffled = self.fitted.rows.shuffled
+        chosen = np.zeros(len(shuffled), bool)
+        chosen[shuffled[: min(max(len(shuffled) // 8, _FEWEST_SAMPLED), _MOST_SAMPLED)]] = True
+        places = np.flatnonzero(chosen[self.uncertain])
+        bounds = np.searchsorted(places, self._bounds)
+        return Blocks(self.fitted, self.uncertain[places], bounds)._split([])
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
@@ -214,6 +228,7 @@ def _score(
                 uncertain += weight if disagreeing else 0
                 block_bits -= _information(weight)
             bits += block_bits
+            counts[c, 2] += in_block
         counts[c, 0], counts[c, 1], entropy[c] = conflicts, uncertain, bits if conflicts else 0.0
 
 

@@ -146,9 +146,9 @@ def _keep_overlaps(
                     y = 64 * w + bit
                     word &= word - ONE
                     if needed[y] <= sizes[x]:
-                        shared = 0
+                        shared = tile.load(sets, 0) ^ tile.load(sets, 0)
                         for t in range(width):
                             both = tile.load(sets, x * width + t) & tile.load(sets, y * width + t)
-                            shared += tile.count(both)
-                        kept |= np.uint64(shared >= needed[y]) << np.uint64(bit)
+                            shared += tile.ones(both)
+                        kept |= np.uint64(tile.total(shared) >= needed[y]) << np.uint64(bit)
                 result[i, w] = kept

@@ -42,7 +42,7 @@ def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: i
     first = np.minimum.reduceat(by_hash, starts) if len(starts) < size else by_hash
     order = np.arange(len(first))
     if decision and len(first) > tile.BITS:
-        classes = _class_order(decision)[decision.codes[first[tile.BITS :]]]
+        classes = class_order(decision)[decision.codes[first[tile.BITS :]]]
         order[tile.BITS :] = tile.BITS + np.argsort(classes, kind="stable")
     shuffled = np.empty_like(order)
     shuffled[order] = np.arange(len(order))
@@ -55,13 +55,18 @@ def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: i
         for column, line in zip(columns[part], codes[part], strict=True):
             column.codes.take(first, out=line, mode="clip")
 
-    map_slices(gather, len(columns), len(first))
+    map_slices(gather, len(columns), _cost_per_column(len(first)))
     if not decision:
         codes[-1] = np.arange(1, len(first) + 1)
     return DistinctRows(codes, np.bincount(merged), first, merged, shuffled)
 
 
-def _class_order(decision: Column) -> Integers:
+def _cost_per_column(size: int) -> int:
+    """Short columns count as free: threads would only queue for the interpreter between them."""
+    return size if size > 20_000 else 0
+
+
+def class_order(decision: Column) -> Integers:
     """A sort key per code: classes by size, so that their names do not matter; numbers by value."""
     order = np.arange(len(decision.counts))
     if not decision.numeric:
@@ -90,7 +95,7 @@ def _hashes(columns: Sequence[Column], size: int, salt: int) -> Words:
             _add_hashes(column.codes, column.counts, index, keys, hashes)
         return hashes
 
-    return sum(map_slices(add, len(columns), size), np.zeros(size, np.uint64))
+    return sum(map_slices(add, len(columns), _cost_per_column(size)), np.zeros(size, np.uint64))
 
 
 @inline

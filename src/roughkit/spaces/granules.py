@@ -18,6 +18,8 @@ class Scores(NamedTuple):
     """Minus the number of rows with a conflict."""
     entropy: Floats
     """The sum over rows of log2 of the share of the granule that agrees."""
+    count: Floats
+    """The sum of 1 / size over the rows that had a conflict: the number of their granules."""
 
 
 class Granules(Protocol):
@@ -42,6 +44,9 @@ class Granules(Protocol):
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The scores after adding each candidate, and whether they are exact or from a sample."""
 
+    def sample(self) -> "Granules":
+        """Granules that are cheap to try attributes on, since they score only some rows."""
+
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
 
@@ -61,10 +66,12 @@ def score_rows(fitted: Fitted, rows: Integers, sizes: Array, agreeing: Array) ->
     weights = fitted.rows.weights[rows]
     if fitted.decision is None:
         agreeing = np.ones_like(sizes)  # a row disagrees even with its copies
+    conflicts, real_weights = sizes - agreeing, weights.astype(float)
     return Scores(
-        -((sizes - agreeing) * weights).sum(axis=-1),
-        -((sizes > agreeing) * weights).sum(axis=-1),
-        (np.log2(agreeing / sizes) * weights).sum(axis=-1),
+        -np.einsum("...i,i", conflicts, weights),
+        -np.einsum("...i,i", np.minimum(conflicts, 1), weights),
+        np.einsum("...i,i", np.log2(agreeing / sizes), real_weights),
+        np.einsum("...i,i", 1 / sizes, real_weights),
     )
 
 

@@ -17,7 +17,8 @@ from roughkit.spaces.granules import Scores, score_rows
 from roughkit.spaces.neighbours import SLACK
 from roughkit.spaces.scanned import Scanner
 
-EXACT_TRIAL_ROWS = 2 * tile.BITS
+EXACT_TRIAL_ROWS = 2048
+_SAMPLED_ROWS = 1024
 
 
 def _check_fits(fitted: Fitted) -> None:
@@ -90,7 +91,9 @@ class Joint:
         """The granules under no attribute."""
         size = len(scanner.fitted.rows.weights)
         whole = JointRelation(scanner, size)
-        return cls(whole, whole if size <= EXACT_TRIAL_ROWS else JointRelation(scanner, tile.BITS))
+        return cls(
+            whole, whole if size <= EXACT_TRIAL_ROWS else JointRelation(scanner, _SAMPLED_ROWS)
+        )
 
     def add(self, attributes: Sequence[int]) -> "Joint":
         """The granules under these attributes too."""
@@ -126,9 +129,13 @@ class Joint:
             return scores, True
         # A sample has smaller granules, so only the change that it shows is carried over.
         before = self._sample.scores(self._sample.counts(sorted(self._attributes)))
-        ratio = len(self.fitted.rows.weights) / tile.BITS
-        changes = zip(self.scores, scores, before, (ratio**2, ratio, ratio), strict=True)
+        ratio = len(self.fitted.rows.weights) / _SAMPLED_ROWS
+        changes = zip(self.scores, scores, before, (ratio**2, ratio, ratio, 1), strict=True)
         return Scores(*(now + (new - old) * scale for now, new, old, scale in changes)), False
+
+    def sample(self) -> "Joint":
+        """The granules among only the first rows."""
+        return Joint(self._sample, self._sample, self._attributes)
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""

@@ -138,6 +138,18 @@ def everyone(masks: Masks, t: int) -> Tile:
 
 
 @inline
+def surely_alike(
+    neighbours: Neighbours, masks: Masks, cursor: Cursor, i: int, t: int, j: int
+) -> Tile:
+    """The rows of tile t that their bin alone shows to be like row i in attribute j."""
+    slot, lookups = _look_up(neighbours, masks, cursor, i, j), cursor.lookups
+    words, top = masks.words, t * (masks.words.shape[1] // tile.WORDS)
+    low, high = lookups[i, slot, _INNER_LOW], lookups[i, slot, _INNER_HIGH]
+    stretch = tile.load(words, top + high) & ~tile.load(words, top + low)
+    return stretch | tile.load(words, top + lookups[i, slot, _EXTRA])
+
+
+@inline
 def narrow(
     neighbours: Neighbours,
     masks: Masks,
@@ -163,10 +175,7 @@ def narrow(
     if exact:
         return rows
     for j in range(begin, end):
-        slot = _look_up(neighbours, masks, cursor, i, j)
-        low, high = lookups[i, slot, _INNER_LOW], lookups[i, slot, _INNER_HIGH]
-        sure = tile.load(words, top + high) & ~tile.load(words, top + low)
-        doubtful = rows & ~(sure | tile.load(words, top + lookups[i, slot, _EXTRA]))
+        doubtful = rows & ~surely_alike(neighbours, masks, cursor, i, t, j)
         busy = tile.occupied(doubtful)
         if busy:
             a, x = cursor.attributes[j], cursor.xs[i]

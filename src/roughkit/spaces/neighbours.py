@@ -38,21 +38,6 @@ class Neighbours(NamedTuple):
         loose = (self.spans[:, HIGH] - self.spans[:, LOW] != 1) | (self.spans[:, LISTED] > 0)
         return ~np.logical_or.reduceat(loose, self.starts[:-1])
 
-    def reach(self, a: int, weights: Integers) -> Integers:
-        """For each row, the total weight of its granule under attribute `a` alone."""
-        start, size = self.starts[a], self.starts[a + 1] - self.starts[a]
-        spans = self.spans[start : start + size]
-        low, high = spans[:, LOW] - start, spans[:, HIGH] - start
-        totals = np.bincount(self.codes[a], weights, size).astype(np.int64)
-        lists = self.lists[self.list_starts[a] : self.list_starts[a + 1]].reshape(-1, size)
-        # Running totals of all values, then of those in each listed set.
-        below = np.zeros((2 + len(lists), size + 1), np.int64)
-        np.cumsum(totals, out=below[0, 1:])
-        np.cumsum(totals * lists, axis=1, out=below[2:, 1:])
-        own = spans[:, LISTED] + 1
-        listed_outside = below[own, -1] - (below[own, high] - below[own, low])
-        return (below[0, high] - below[0, low] + listed_outside)[self.codes[a]]
-
     def separations(self, xs: Integers, ys: Integers) -> Words:
         """For each attribute but the decision, as bits: the pairs whose y it keeps from x."""
         result = np.empty((len(self.codes) - 1, -(-len(xs) // 64)), np.uint64)
@@ -91,7 +76,12 @@ def _separate(
 def tolerant_spans(values: Values, radii: Floats, cut_below: Mask) -> Codes:
     """The stretch of values within each value's radius and cuts. A hole is alone in its own."""
     spans = np.zeros((len(values.numbers), 3), np.int32)
-    _within_radius(values.starts, values.numbers, radii * SLACK, cut_below, spans)
+    starts, numbers, radii = values.starts, values.numbers, radii * SLACK
+    map_slices(
+        lambda part: _within_radius(starts[part.start :], numbers, radii[part], cut_below, spans),
+        len(radii),
+        20 * len(numbers) / len(radii),
+    )
     return spans
 
 

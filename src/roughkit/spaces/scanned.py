@@ -10,18 +10,28 @@ from roughkit.arrays import Codes, Integers, Words
 from roughkit.bits import ONE
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
+from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.distinct import scramble
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores, score_rows
-from roughkit.spaces.masks import Cursor, Masks, build_masks, everyone, narrow, new_cursor
+from roughkit.spaces.masks import (
+    Cursor,
+    Masks,
+    build_masks,
+    everyone,
+    narrow,
+    new_cursor,
+    surely_alike,
+)
 from roughkit.spaces.neighbours import HIGH, LOW, Neighbours
 from roughkit.tile import Tile
 
 _ROWS_PER_SCAN = 1024
 _VISIT = 20  # operations for one row, one tile and one set of attributes
-EXACT_TRIAL_VISITS = 40_000_000
-_SAMPLED_TRIAL_VISITS = 4_000_000
+EXACT_TRIAL_VISITS = 20_000_000
+_SAMPLED_TRIAL_VISITS = 2_000_000
 _FEWEST_PROBES = 1024
+_CANDIDATES_AT_ONCE = 16
 _MOST_COUNTS = 1 << 20
 
 
@@ -44,7 +54,7 @@ class Scanner:
         self._planes = bits.pack((copies >> planes[:, None] & 1).astype(bool))
 
     def rows(self, attributes: Sequence[int], xs: Integers, among: int) -> Words:
-        """The granules of the rows `xs` as a bit matrix, within the tiles of the first `among`."""
+        """The granules of the rows `xs` among the first rows, as a bit matrix."""
         order = np.array(attributes, np.int64)
         result = bits.zeros(len(xs), among)
         map_slices(
@@ -53,6 +63,8 @@ class Scanner:
             _VISIT * self.tiles,
             longest=_ROWS_PER_SCAN,
         )
+        if among < len(self.fitted.rows.weights):
+            result &= bits.pack(np.ones((1, among), bool))
         return result
 
     def conflicts(
@@ -76,30 +88,22 @@ class Scanner:
         map_slices(scan, len(xs), _VISIT * self.tiles, longest=_ROWS_PER_SCAN)
         return found
 
-    def scores_of_nothing(self) -> Scores:
-        """The scores of no attributes, where every granule holds all rows."""
-        fitted, rows = self.fitted, np.arange(len(self.fitted.rows.weights))
-        agreeing = fitted.neighbours.reach(self._decision, fitted.rows.weights)[None]
-        return score_rows(fitted, rows, np.full_like(agreeing, len(fitted.table)), agreeing)
-
     def scores(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Scores:
         """The scores of the rows `xs` with each candidate added; with none, as they are."""
         order = np.concatenate(([*attributes, self._decision], candidates))
         width = max(1, len(candidates))
 
-        def scan(part: slice) -> tuple[Integers, Integers]:
+        def scan(part: slice) -> None:
             cursor = new_cursor(block[part], order)
-            counts = np.zeros((len(cursor.xs), width, 2), np.int64)
-            _count(*self._index, cursor, len(attributes), self._planes, counts)
-            return counts[..., 0].T, counts[..., 1].T
+            _count(*self._index, cursor, len(attributes), self._planes, counts[part])
 
-        totals = Scores(np.zeros(width, np.int64), np.zeros(width, np.int64), np.zeros(width))
+        totals = Scores(*np.zeros((2, width), np.int64), *np.zeros((2, width)))
         step = max(1, _MOST_COUNTS // width)  # fixed blocks, so that sums round the same way
         for start in range(0, len(xs), step):
             block = xs[start : start + step]
-            cost = _VISIT * self.tiles * width
-            parts = map_slices(scan, len(block), cost, longest=_ROWS_PER_SCAN)
-            sizes, agreeing = (np.concatenate(side, axis=1) for side in zip(*parts, strict=True))
+            counts = np.zeros((len(block), width), np.int64)
+            map_slices(scan, len(block), _VISIT * self.tiles * width, longest=_ROWS_PER_SCAN)
+            sizes, agreeing = counts.T & 0xFFFFFFFF, counts.T >> 32
             totals = Scores(*map(np.add, totals, score_rows(self.fitted, block, sizes, agreeing)))
         return totals
 
@@ -132,9 +136,11 @@ class Scanned:
     @cached_property
     def scores(self) -> Scores:
         """The exact scores."""
-        if not self._attributes:
-            return self._scanner.scores_of_nothing()
-        return self._scanner.scores(self._attributes, self.uncertain, np.empty(0, np.int64))
+        none = np.empty(0, np.int64)
+        return self._alone(none) or self._scanner.scores(self._attributes, self.uncertain, none)
+
+    def _alone(self, candidates: Integers) -> Scores | None:
+        return None if self._attributes else scores_alone(self.fitted, self.uncertain, candidates)
 
     def estimate(self) -> tuple[Scores, bool]:
         """The scores, and whether they are exact or, to save time, from a sample."""
@@ -142,6 +148,8 @@ class Scanned:
 
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The scores after adding each candidate, and whether they are exact or from a sample."""
+        if alone := self._alone(candidates):
+            return alone, True
         rows, visits = self.uncertain, self._scanner.tiles * max(1, len(candidates))
         probes = rows
         if len(rows) * visits > EXACT_TRIAL_VISITS:
@@ -151,6 +159,10 @@ class Scanned:
             return scores, True
         scale = self.fitted.rows.weights[rows].sum() / self.fitted.rows.weights[probes].sum()
         return Scores(*(scale * score for score in scores)), False
+
+    def sample(self) -> "Scanned":
+        """The same granules, for only the first rows."""
+        return Scanned(self._scanner, self._attributes, self._suspects[:_FEWEST_PROBES])
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
@@ -197,7 +209,8 @@ def _find_conflicts(
             ):
                 continue
             # Keep the rows that are alike; then take out those that agree, and the inseparable.
-            rows, begin, stop = everyone(masks, t), np.int64(0), chosen
+            rows = everyone(masks, t) & ~surely_alike(neighbours, masks, cursor, i, t, chosen)
+            begin, stop = np.int64(0), chosen
             for stage in range(3 if end > chosen + 1 else 2):
                 passed = narrow(neighbours, masks, cursor, i, t, begin, stop, rows)
                 rows = rows ^ passed if stage else passed
@@ -230,12 +243,9 @@ def _take(words: Words, first: int, seed: int, found: Integers, i: int, filled: 
 
 
 @inline
-def _weight(rows: Tile, planes: Words, t: int) -> int:
-    total: int = tile.count(rows)
-    for plane in range(len(planes)):
-        copies = tile.load(planes, plane * (planes.shape[1] // tile.WORDS) + t)
-        total += tile.count(rows & copies) << plane
-    return total
+def _tally(rows: Tile, agreeing: Tile) -> Tile:
+    """Two counts in the halves of each word, so that one sum gives both."""
+    return tile.ones(rows) + tile.shifted(tile.ones(rows & agreeing), 32)
 
 
 @kernel
@@ -248,20 +258,28 @@ def _count(
     counts: Integers,
 ) -> None:
     """The cursor lists the chosen attributes, the decision, then the candidates, if any."""
-    end = len(cursor.attributes)
-    for t in range(len(masks.words)):
+    end, tiles, width = len(cursor.attributes), len(masks.words), counts.shape[1]
+    for block in range(tiles * -(-width // _CANDIDATES_AT_ONCE)):  # their masks stay in the cache
+        t, first = block % tiles, block // tiles * _CANDIDATES_AT_ONCE
+        last = first + _CANDIDATES_AT_ONCE if first + _CANDIDATES_AT_ONCE < width else width
         for i in range(len(cursor.xs)):
             granule = agreeing = everyone(masks, t)
-            for stage in range(2 + counts.shape[1]):
-                begin = chosen + stage - 1 if stage else 0
-                stop = chosen + stage if chosen + stage <= end else end
-                rows = narrow(neighbours, masks, cursor, i, t, begin, stop, granule)
-                if stage > 1:
-                    counts[i, stage - 2, 0] += _weight(rows, planes, t)
-                    counts[i, stage - 2, 1] += _weight(rows & agreeing, planes, t)
-                elif stage:
-                    agreeing = rows
-                elif tile.occupied(rows):
-                    granule = rows
-                else:
+            heavy = 0
+            for stage in range(2):
+                begin, stop = chosen * stage, chosen + stage
+                agreeing = narrow(neighbours, masks, cursor, i, t, begin, stop, granule)
+                granule = granule if stage else agreeing
+                if not tile.occupied(granule):
                     break
+            else:
+                for plane in range(len(planes)):
+                    if tile.occupied(granule & tile.load(planes, plane * tiles + t)):
+                        heavy = plane + 1
+                for c in range(first, last):
+                    j = chosen + 1 + c
+                    rows = narrow(neighbours, masks, cursor, i, t, j, j + (j < end), granule)
+                    tally = _tally(rows, agreeing)
+                    for plane in range(heavy):
+                        copies = rows & tile.load(planes, plane * tiles + t)
+                        tally += tile.shifted(_tally(copies, agreeing), plane)
+                    counts[i, c] += tile.total(tally)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit.arrays import Codes, Floats, Integers
-from roughkit.compiler import kernel
 from roughkit.execution import map_slices
 from roughkit.tables.column import Column
+from roughkit.tables.counting import count_codes
 
 
 class Values(NamedTuple):
@@ -27,19 +27,14 @@ def lay_out(columns: Sequence[Column], codes: Codes) -> Values:
     if len(columns) < len(codes):
         sizes.append(codes.shape[1] + 1)  # no decision: a class per row
     starts = np.cumsum([0, *sizes])
-    values = Values(starts, np.full(starts[-1], np.nan), np.zeros(starts[-1], np.int32))
-    for column, start, size in zip(columns, starts.tolist(), sizes, strict=False):
-        if column.numeric:
-            values.numbers[start + 1 : start + size] = column.numbers()
+    hole = np.array([np.nan])
+    pieces = [np.full(size, np.nan) for size in sizes[len(columns) :]]
+    for column in reversed(columns):
+        own = column.numbers() if column.numeric else np.full(len(column.values), np.nan)
+        pieces += own, hole
+    values = Values(starts, np.concatenate(pieces[::-1]), np.zeros(starts[-1], np.int32))
     if len(columns) == len(codes) and len(columns[0].codes) == codes.shape[1]:
         np.concatenate([column.counts for column in columns], out=values.counts, casting="unsafe")
     else:
-        map_slices(lambda part: _count(codes[part], starts[part], values.counts), *codes.shape)
+        map_slices(lambda part: count_codes(codes[part], starts[part], values.counts), *codes.shape)
     return values
-
-
-@kernel
-def _count(codes: Codes, starts: Integers, counts: Codes) -> None:
-    for a in range(len(codes)):
-        for x in range(codes.shape[1]):
-            counts[starts[a] + codes[a, x]] += 1

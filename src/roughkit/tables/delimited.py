@@ -50,7 +50,7 @@ def find_separator(text: str) -> str:
 
     lines = (line.strip("\r\n ")[:_SAMPLE_WIDTH] for line in lines_of(text) if line.strip())
     sample = "\n".join(line for line, _ in zip(lines, range(_SAMPLE_LINES), strict=False))
-    dialect = Detector().detect(re.sub(" +", " ", sample), delimiters=list(SEPARATORS))
+    dialect = Detector().detect(re.sub("[ \0]+", " ", sample), delimiters=list(SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 
 
@@ -104,7 +104,9 @@ def _read_regular(text: str, separator: str, names: list[str], first: int) -> Gr
     if len(frame) != rows or text.count(separator, start) - inside != rows * (len(names) - 1):
         return None
     grid = Grid(names, cells, np.arange(first, first + rows))
-    blank = frame.with_row_index()
-    for name in frame.columns:
-        blank = blank.filter(pl.col(name).fill_null("").str.strip_chars() == "")
-    return grid.without_rows(blank["index"].to_numpy().astype(int)) if len(blank) else grid
+    blank = np.arange(rows)
+    for series in frame:
+        cells = series if len(blank) == rows else series.gather(blank)
+        if not len(blank := blank[(cells.fill_null("").str.strip_chars() == "").to_numpy()]):
+            return grid
+    return grid.without_rows(blank)

@@ -21,8 +21,8 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
     """Encode a matrix of numbers, with one line per column. Not-a-number is a hole."""
     size = block.shape[1]
     if block.dtype.kind in "iu" and size >= _WORTH_A_LOOKUP and (small := _narrowed(block)):
-        block, low = small
-        parts = map_slices(lambda part: _look_up(names[part], block[part], low), *block.shape)
+        block, low, high = small
+        parts = map_slices(lambda it: _look_up(names[it], block[it], low, high), *block.shape)
     else:
         parts = map_slices(
             lambda part: _rank(names[part], block[part]),
@@ -33,8 +33,8 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
     return [column for part in parts for column in part]
 
 
-def _narrowed(block: Array) -> tuple[Codes, int] | None:
-    """Whole numbers of a small range, shifted to start at 1; and the lowest of them."""
+def _narrowed(block: Array) -> tuple[Codes, int, int] | None:
+    """Whole numbers of a small range, shifted to start at 1; and the lowest and highest of them."""
     size = block.shape[1]
     ends = map_slices(lambda part: (block[:, part].min(), block[:, part].max()), size, len(block))
     low, high = int(min(end[0] for end in ends)), int(max(end[1] for end in ends))
@@ -47,15 +47,21 @@ def _narrowed(block: Array) -> tuple[Codes, int] | None:
         shifted[:, part] -= low - 1
 
     map_slices(shift, size, len(block), longest=max(64, _CELLS_AT_ONCE // len(block)))
-    return shifted, low
+    return shifted, low, high
 
 
-def _look_up(names: Sequence[str], block: Codes, low: int) -> list[Column]:
+def _look_up(names: Sequence[str], block: Codes, low: int, high: int) -> list[Column]:
+    from roughkit.tables.counting import count_codes
+
+    values, counts = np.arange(low, high + 1), np.zeros((len(block), high - low + 2), np.int64)
+    count_codes(block, np.arange(len(block)) * counts.shape[1], counts.ravel())
+    present = counts > 0
+    ends = counts.shape[1] - present[:, ::-1].argmax(axis=1)
+    has_gaps = present.sum(axis=1) < ends - 1
     columns = []
-    for name, codes in zip(names, block, strict=True):
-        counts = np.bincount(codes)
-        column = Column(name, codes, np.arange(low, low + len(counts) - 1), counts, True)
-        columns.append(column if counts[1:].all() else column.take(slice(None)))
+    for name, codes, own, end, gaps in zip(names, block, counts, ends, has_gaps, strict=True):
+        column = Column(name, codes, values[: end - 1], own[:end], True)
+        columns.append(column.take(slice(None)) if gaps else column)
     return columns
 
 

@@ -66,16 +66,18 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, ValueError) as error:
             raise InputError(f"it cannot be read with --encoding {encoding}: {error}") from None
+    if not data:
+        raise InputError("the table is empty: the file has no rows")
     from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(data, user_encodings=_ENCODINGS[:2])
-    text, found = decoded.unicode_markup or "", decoded.original_encoding or _ENCODINGS[0]
+    text, found = decoded.unicode_markup or "", decoded.original_encoding
     if found not in _ENCODINGS or decoded.contains_replacement_characters or _is_binary(text):
         raise InputError(
             "it is a binary file, not a table; if it is text in an encoding other than UTF-8, "
             "UTF-16 with a byte-order mark or Windows-1252, give --encoding"
         )
-    return text, found
+    return text, str(found)
 
 
 def _is_binary(text: str) -> bool:

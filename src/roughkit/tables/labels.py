@@ -8,8 +8,8 @@ from collections.abc import Sequence
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí"})
 _INVISIBLE = "\0\u200b\u2060\ufeff"
 _GENOTYPE = re.compile(r"(?:(\w)\1)+")
-FORMULA = r"'*\s*(?:[=@]|[-+].*[^-+\s])"
-"""The start of a text that a spreadsheet would run, or that is guarded against it already."""
+FORMULA = r"\s*(?:[=@]|[-+].*[^-+\s])"
+"""The start of a text that a spreadsheet would run."""
 _GUARDED = re.compile(f"'(?={FORMULA})", re.DOTALL)
 
 

@@ -42,6 +42,10 @@ def lay_out(
     notes = [f"Skipped {counted(start, 'row')} above the table."] if start else []
     first, *body = head[start:]
     rows = [cells for _, cells in body]
+    if any(map(_is_number, (cell for row in rows for cell in row[:_HEAD_COLUMNS]))) and not any(
+        map(_is_number, first[1])
+    ):
+        rows = [row for row in rows if row != first[1]]  # a header may come again
     if header is None:
         header = _is_header(first[1], rows, usually_bare)
     if header:

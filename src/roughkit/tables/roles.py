@@ -12,21 +12,22 @@ _ENDS_IN_ID = re.compile(r"(?:(?<![^\W\d_])(?i:id)|(?<=[a-z])I[dD]|(?<=[A-Z])Id)
 
 def is_named_id(column: Column) -> bool:
     """Whether a column has many values and a name whose last word is 'id'."""
-    return len(column.values) > FEW and _ENDS_IN_ID.search(column.name) is not None
+    return (
+        len(column.values) > FEW
+        and "id" in column.name.lower()
+        and _ENDS_IN_ID.search(column.name) is not None
+    )
 
 
 def identifier_reason(column: Column) -> str | None:
     """Why a column names rows rather than describes them, if it does."""
-    distinct = len(column.values)
-    if distinct < FEW:
-        return None
-    known = len(column.codes) - int(column.counts[0])
+    distinct, known = len(column.values), len(column.codes) - column.counts.item(0)
     if is_named_id(column):
         return "identifier: its name ends in 'id'"
     if not column.holds_numbers:
         if distinct > FEW and 2 * distinct > known:
             return f"identifier: {distinct:,} different texts in {known:,} cells"
-    elif distinct == known and column.values.dtype.kind != "M":
+    elif FEW <= distinct == known and not column.holds_dates:
         if column.values.item(-1) - column.values.item(0) == distinct - 1 and column.is_whole:
             return "identifier: consecutive whole numbers"
     return None

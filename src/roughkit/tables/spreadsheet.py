@@ -25,12 +25,18 @@ def read_spreadsheet(data: bytes, reading: Reading) -> Grid:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = reading.sheet or _only_table(book)
         check_choice("sheet", name, book.sheet_names)
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         rows = sheet.to_python()
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"it is damaged, or an archive but no Excel workbook ({error})") from None
-    top = (sheet.start or (0, 0))[0] + 1
-    lines: list[Line] = [(number, list(map(_text, row))) for number, row in enumerate(rows, top)]
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, other) in sheet.merged_cell_ranges or ():
+        if column == other and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            for row in rows[first - top + 1 : last - top + 1]:  # merged down: it holds for each row
+                row[column - left] = rows[first - top][column - left]
+    lines: list[Line] = [
+        (number, list(map(_text, row))) for number, row in enumerate(rows, top + 1)
+    ]
     grid = lay_out(lines, reading.header)
     if len(book.sheet_names) > 1:
         grid.notes.insert(0, f"Read the sheet {name!r} (--sheet picks another).")
@@ -53,7 +59,7 @@ def _check_size(data: bytes) -> None:
 def _only_table(book: CalamineWorkbook) -> str:
     visible = [it.name for it in book.sheets_metadata if it.visible == SheetVisibleEnum.Visible]
     if len(visible) > 1:
-        sheets = {name: book.get_sheet_by_name(name) for name in visible}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in visible}
         tables = [name for name, it in sheets.items() if it.height > 1 and it.width > 1]
         if len(tables) > 1:
             raise InputError(f"several sheets hold tables; give --sheet one of {listing(tables)}")

@@ -126,7 +126,7 @@ class Table(Summarized):
             may_be_id = not reason and name != self.target and name not in kept
             if column.problem and not reason and not (may_be_id and roles.is_named_id(column)):
                 raise InputError(column.problem)
-            if may_be_id:
+            if may_be_id and len(whole[name].values) >= roles.FEW:
                 reason = roles.identifier_reason(column)
                 if self.dropped and column.holds_numbers:  # dropped rows leave gaps in a numbering
                     reason = reason or roles.identifier_reason(whole[name])

@@ -1,0 +1,48 @@
+"""Reading files."""
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.harness import measure, ratio
+
+
+def mixed_file(rows, width, suffix):
+    """A generated table on disk: numbers of four decimals, words, and 3% holes."""
+    import polars as pl
+
+    path = data.SCRATCH / f"{rows}x{width}.{suffix}"
+    if not path.exists():
+        X, y, nominal = data.generate_mixed(rows, width)
+        words = pl.Series([f"kind {letter}" for letter in "abcdefghijklm"])
+        columns = [pl.Series(f"x{j}", line.round(4)).fill_nan(None) for j, line in enumerate(X.T)]
+        count = width - len(nominal)
+        columns[count:] = [
+            words.gather(it.cast(pl.UInt32)).alias(it.name) for it in columns[count:]
+        ]
+        frame = pl.DataFrame([*columns, pl.Series("class", np.array(["no", "yes"])[y])])
+        path.parent.mkdir(exist_ok=True)
+        getattr(frame, f"write_{suffix}")(path)
+    return str(path)
+
+
+def ours(path):
+    import roughkit as rk
+
+    return lambda: len(rk.read_table(path, target="class"))
+
+
+def polars(path):
+    import polars as pl
+
+    return lambda: len(pl.read_csv(path))
+
+
+def csv():
+    """A generated CSV file becomes a `Table`, beside `polars.read_csv` alone"""
+    yield "shape", "roughkit", "peak memory", "Polars", "ratio"
+    for rows, width in ((1_000_000, 50), (100, 50_000)):
+        own, peer = (measure(job, mixed_file(rows, width, "csv")) for job in (ours, polars))
+        yield f"{rows:,} × {width:,}", own, f"{own.megabytes:,.0f} MB", peer, ratio(own, peer)
+
+
+TABLES = (csv,)
