@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-SUITES = ("reduce", "reading", "spaces")
+SUITES = ("reduce", "reading", "spaces", "enumeration", "measures", "clustering")
 
 if __name__ == "__main__":
     if "ROUGHKIT_DATA" not in os.environ:

@@ -213,3 +213,40 @@ class System:
             order.append(best)
             left.remove(best)
         return order
+
+    def disagreeing(self):
+        return [(x, y) for x in self.objects for y in self.objects if y not in self.agreeing[x]]
+
+    def reducts(self, criterion, only=None):
+        """All reducts, as minimal sets that meet each discernibility set; of one object if given."""
+        guarded = self.positive(self.attributes) if criterion == "dependency" else self.objects
+        sets = [
+            self.separating(x, y)
+            for x, y in self.disagreeing()
+            if x in guarded and only in (x, None)
+        ]
+        meeting = [b for b in subsets(self.attributes) if all(b & s for s in sets if s)]
+        return [b for b in meeting if not any(other < b for other in meeting)]
+
+    def is_free(self, objects, attributes):
+        pairs = [(x, y) for x in objects for y in objects if y not in self.agreeing[x]]
+        return all(self.separating(x, y) & set(attributes) for x, y in pairs)
+
+    def is_bireduct(self, objects, attributes):
+        objects, attributes = set(objects), set(attributes)
+        return (
+            self.is_free(objects, attributes)
+            and not any(self.is_free(objects, attributes - {a}) for a in attributes)
+            and not any(
+                self.is_free(objects | {x}, attributes) for x in set(self.objects) - objects
+            )
+        )
+
+    def walk(self, order):
+        objects, attributes = set(), set(self.attributes)
+        for item in order:
+            if isinstance(item, int) and self.is_free(objects | {item}, attributes):
+                objects.add(item)
+            elif isinstance(item, str) and self.is_free(objects, attributes - {item}):
+                attributes.remove(item)
+        return objects, attributes

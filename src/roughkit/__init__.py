@@ -10,9 +10,31 @@ __version__ = "0.1.0.dev0"
 
 if TYPE_CHECKING:
     from roughkit import examples as examples
+    from roughkit.clustering.granules import cluster as cluster
+    from roughkit.clustering.tolerance import PartialTolerance as PartialTolerance
     from roughkit.display.tabulate import approximation_table as approximation_table
     from roughkit.display.tabulate import neighborhood_table as neighborhood_table
+    from roughkit.enumeration.bireducts import all_bireducts as all_bireducts
+    from roughkit.enumeration.bireducts import find_bireduct as find_bireduct
+    from roughkit.enumeration.bireducts import is_bireduct as is_bireduct
+    from roughkit.enumeration.bireducts import list_bireducts as list_bireducts
+    from roughkit.enumeration.bireducts import sample_bireducts as sample_bireducts
+    from roughkit.enumeration.cheapest import shortest_reduct as shortest_reduct
+    from roughkit.enumeration.functions import bireduct_function as bireduct_function
+    from roughkit.enumeration.functions import discernibility_function as discernibility_function
+    from roughkit.enumeration.functions import discernibility_matrix as discernibility_matrix
+    from roughkit.enumeration.reducts import all_reducts as all_reducts
+    from roughkit.enumeration.reducts import list_reducts as list_reducts
+    from roughkit.enumeration.results import Bireducts as Bireducts
     from roughkit.errors import InputError as InputError
+    from roughkit.measures.attributes import attribute_distances as attribute_distances
+    from roughkit.measures.attributes import significance as significance
+    from roughkit.measures.distances import boundary_distance as boundary_distance
+    from roughkit.measures.distances import flows as flows
+    from roughkit.measures.distances import granule_distance as granule_distance
+    from roughkit.measures.distances import space_distance as space_distance
+    from roughkit.measures.peaks import density_peaks as density_peaks
+    from roughkit.measures.uncertainty import uncertainty as uncertainty
     from roughkit.reduction.reduct import find_reduct as find_reduct
     from roughkit.reduction.reduct import is_reduct as is_reduct
     from roughkit.reduction.result import Reduct as Reduct
@@ -30,9 +52,31 @@ if TYPE_CHECKING:
     from roughkit.workflows.sweep import sweep as sweep
 
 _HOMES = {
+    "cluster": "clustering.granules",
+    "PartialTolerance": "clustering.tolerance",
     "approximation_table": "display.tabulate",
     "neighborhood_table": "display.tabulate",
+    "all_bireducts": "enumeration.bireducts",
+    "find_bireduct": "enumeration.bireducts",
+    "is_bireduct": "enumeration.bireducts",
+    "list_bireducts": "enumeration.bireducts",
+    "sample_bireducts": "enumeration.bireducts",
+    "shortest_reduct": "enumeration.cheapest",
+    "bireduct_function": "enumeration.functions",
+    "discernibility_function": "enumeration.functions",
+    "discernibility_matrix": "enumeration.functions",
+    "all_reducts": "enumeration.reducts",
+    "list_reducts": "enumeration.reducts",
+    "Bireducts": "enumeration.results",
     "InputError": "errors",
+    "attribute_distances": "measures.attributes",
+    "significance": "measures.attributes",
+    "boundary_distance": "measures.distances",
+    "flows": "measures.distances",
+    "granule_distance": "measures.distances",
+    "space_distance": "measures.distances",
+    "density_peaks": "measures.peaks",
+    "uncertainty": "measures.uncertainty",
     "find_reduct": "reduction.reduct",
     "is_reduct": "reduction.reduct",
     "Reduct": "reduction.result",

@@ -1,6 +1,8 @@
 """Packed sets. A bit matrix has one set per row, padded with zeros to whole tiles."""
 
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -46,14 +48,68 @@ def unpack(sets: Words, size: int) -> Mask:
     return np.unpackbits(sets.view(np.uint8), axis=-1, count=size, bitorder="little").view(bool)
 
 
+def members(sets: Words, size: int) -> Iterator[list[int]]:
+    """The members of each set, rising."""
+    step = max(1, (1 << 22) // max(1, size))
+    for start in range(0, len(sets), step):
+        part = sets[start : start + step]
+        flat = np.nonzero(unpack(part, size))[1].tolist()
+        ends = np.cumsum(sizes(part)).tolist()
+        yield from (flat[begin:end] for begin, end in itertools.pairwise([0, *ends]))
+
+
 def sizes(sets: Words) -> Array:
     """The number of members of each set."""
     return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
 
 
-def transpose(sets: Words, size: int) -> Words:
-    """For each of the `size` objects, the rows that hold it."""
-    flipped = zeros(size, len(sets))
+def holds(sets: Words, objects: Array) -> Mask:
+    """Whether each set holds its own one of `objects`."""
+    places = objects.astype(np.uint64)
+    return (sets[np.arange(len(sets)), places >> 6] >> (places & 63) & ONE).astype(bool)
+
+
+def distances(some: Words, others: Words) -> Array:
+    """For each of some sets and each of the others, how many objects lie in just one of the two."""
+    counts = np.empty((len(some), len(others)), np.int32)
+    _count_apart(np.ascontiguousarray(some), others, counts)
+    return counts
+
+
+@kernel
+def _count_apart(some: Words, others: Words, counts: Array) -> None:
+    width = some.shape[1] // tile.WORDS
+    for j in range(len(others)):
+        for i in range(len(some)):
+            tally = tile.empty()
+            for t in range(width):
+                tally += tile.ones(
+                    tile.load(some, i * width + t) ^ tile.load(others, j * width + t)
+                )
+            counts[i, j] = tile.total(tally)
+
+
+def differences(sets: Words, own: Floats, degrees: Floats) -> float:
+    """The sum, over each set and each member, of |the set's own degree - the member's|."""
+    totals = np.zeros(len(sets))
+    map_slices(lambda it: _differ(sets[it], own[it], degrees, totals[it]), len(sets), len(degrees))
+    return float(totals.sum())
+
+
+@kernel
+def _differ(sets: Words, own: Floats, degrees: Floats, totals: Floats) -> None:
+    for i in range(len(sets)):
+        for w in range(sets.shape[1]):
+            word, part = sets[i, w], 0.0
+            while word:
+                part += abs(own[i] - degrees[64 * w + tile.lowest(word)])
+                word &= word - ONE
+            totals[i] += part
+
+
+def transpose(sets: Words, size: int, *, padded: bool = True) -> Words:
+    """For each of the `size` objects, the rows that hold it; in whole words if not `padded`."""
+    flipped = zeros(size, len(sets)) if padded else np.zeros((size, -(-len(sets) // 64)), np.uint64)
     _transpose(sets, flipped, np.empty(64, np.uint64))
     return flipped
 
@@ -79,20 +135,41 @@ def _transpose(sets: Words, flipped: Words, block: Words) -> None:
 
 
 class Scale:
-    """Sums fixed weights over packed sets, four objects at a look-up."""
+    """Sums fixed weights over packed sets."""
 
     def __init__(self, weights: Array) -> None:
         padded = np.zeros(tiles_for(len(weights)) * tile.BITS)
         padded[: len(weights)] = weights
-        self._sums = np.einsum("ij,jk->ik", padded.reshape(-1, 4), _NIBBLES)
+        whole = padded.astype(np.int64)
+        self._is_whole = bool((whole == padded).all() and 0 <= whole.min() <= whole.max() < 256)
+        if self._is_whole:  # count each binary digit of the weights at once
+            digits = np.arange(int(whole.max()).bit_length())[:, None]
+            self._table: Array = pack((whole >> digits & 1).astype(bool))
+        else:  # look up four objects at a time
+            self._table = np.einsum("ij,jk->ik", padded.reshape(-1, 4), _NIBBLES)
 
     def weigh(self, sets: Words) -> Floats:
         """The total weight of each set."""
         totals = np.empty(len(sets))
+        add, cost = (_weigh_whole, 0.3) if self._is_whole else (_weigh, 4)
         map_slices(
-            lambda part: _weigh(sets[part], self._sums, totals[part]), len(sets), 4 * sets.shape[1]
+            lambda it: add(sets[it], self._table, totals[it]), len(sets), cost * sets.shape[1]
         )
         return totals
+
+
+@kernel
+def _weigh_whole(sets: Words, digits: Words, totals: Floats) -> None:
+    width = sets.shape[1] // tile.WORDS
+    for i in range(len(sets)):
+        tally = tile.empty()
+        for t in range(width):
+            members = tile.load(sets, i * width + t)
+            for digit in range(len(digits)):
+                tally += tile.shifted(
+                    tile.ones(members & tile.load(digits, digit * width + t)), digit
+                )
+        totals[i] = tile.total(tally)
 
 
 @kernel

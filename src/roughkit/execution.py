@@ -1,5 +1,7 @@
 """The one parallel map, and the callback that hears of progress."""
 
+import itertools
+import numbers
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,6 +45,22 @@ def threads(jobs: int | None = None) -> Iterator[None]:
     finally:
         _pool.reset(token)
         pool.shutdown(cancel_futures=True)
+
+
+def stepwise(items: Iterator[Item], jobs: int | None) -> Iterator[Item]:
+    """Use threads while each item is made, and hold none while the caller has it."""
+    while True:
+        with threads(jobs):
+            batch = list(itertools.islice(items, 1))
+        if not batch:
+            return
+        yield batch[0]
+
+
+def check_seed(seed: int) -> None:
+    """Refuse a seed that NumPy would."""
+    if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**32):
+        raise InputError(f"the seed is {seed!r}; it must be a whole number from 0 to 2^32 - 1")
 
 
 def _cores() -> int:

@@ -131,6 +131,8 @@ def plain(value: Any) -> Any:
     """A value as lists, dictionaries, numbers and text."""
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, Summarized):
+        return value.to_dict()
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):

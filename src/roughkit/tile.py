@@ -53,11 +53,12 @@ def _primitive(returns: Any, arity: int) -> Callable[[Callable[..., Any]], Calla
             return emit(builder, *arguments) or context.get_dummy_value()
 
         typers: list[Callable[..., Any]] = [
+            lambda _: (returns(), lower),
             lambda _, a: (returns(a), lower),
             lambda _, a, b: (returns(a, b), lower),
             lambda _, a, b, c: (returns(a, b, c), lower),
         ]
-        typer = typers[arity - 1]
+        typer = typers[arity]
         typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
         return intrinsic(typer)
 
@@ -71,6 +72,12 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
 
 def _address(builder: Any, words: Any, index: Any) -> Any:
     return builder.gep(builder.bitcast(words, _VECTOR.as_pointer()), [index])
+
+
+@_primitive(_TILE, 0)
+def empty(builder: Any) -> Any:
+    """`empty()`: a tile of zeros."""
+    return ir.Constant(_VECTOR, None)
 
 
 @_primitive(_TILE, 2)
@@ -110,6 +117,12 @@ def occupied(builder: Any, tile: Any) -> Any:
     """`occupied(tile)`: an integer with a one for each word that is not zero."""
     flags = builder.icmp_unsigned("!=", tile, ir.Constant(_VECTOR, None))
     return builder.zext(builder.bitcast(flags, ir.IntType(WORDS)), _WORD)
+
+
+@_primitive(types.int64, 1)
+def count(builder: Any, word: Any) -> Any:
+    """`count(word)`: the number of ones in an integer."""
+    return builder.ctpop(word)
 
 
 @_primitive(types.int64, 1)

@@ -15,8 +15,12 @@ COMMANDS = {
     "demo": "Reduce a generated clinical table.",
     "inspect": "Show how a file is read.",
     "reduce": "Find columns, none spare, that tell the classes apart as well as all do.",
+    "all-reducts": "List or count every reduct.",
+    "bireducts": "Find rows and columns that go together without a conflict.",
     "compare": "Compare the neighborhood kinds on a table.",
     "approximate": "Approximate a class or a set of objects.",
+    "measure": "Measure uncertainty, and the distance between two sets of columns.",
+    "peaks": "Cluster rows around the densest granules.",
 }
 
 
@@ -26,7 +30,7 @@ def build_app() -> App:
         name="roughkit",
         help="Rough sets and granular computing for real tables.",
         version=__version__,
-        help_format="plaintext",
+        help_format="markdown",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,

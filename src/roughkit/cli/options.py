@@ -193,4 +193,37 @@ class RunOptions:
         terminal.show(result, as_json=self.json)
 
 
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class LimitOptions:
+    """Where a search that can be exponential stops."""
+
+    limit: int | None = None
+    """Stop after this many answers. A listing stops at 100,000 by default."""
+    time_limit: float | None = None
+    """Stop after this many seconds."""
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ConceptOptions:
+    """A crisp or fuzzy concept."""
+
+    concept: Text = None
+    """One class of the target."""
+    membership: str | None = None
+    """A column of degrees from 0 to 1, which is then no attribute."""
+    levels: Annotated[str | None, Parameter(metavar="LOW,HIGH")] = None
+    """Degrees up to LOW count as outside the concept, and from HIGH as inside (0,1)."""
+
+    def parsed_levels(self) -> tuple[float, float]:
+        """The two levels."""
+        try:
+            low, high = map(float, (self.levels or "0,1").split(","))
+        except ValueError:
+            raise InputError(f"--levels {self.levels} is not of the form 0.2,0.8") from None
+        return low, high
+
+
 TABLE, MODEL, RUN = TableOptions(), ModelOptions(), RunOptions()
+LIMITS, CONCEPT = LimitOptions(), ConceptOptions()

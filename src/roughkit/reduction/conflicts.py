@@ -39,25 +39,32 @@ class Pool(NamedTuple):
 class Conflicts:
     """The conflicts that a set of attributes leaves to the rows given at the start."""
 
-    def __init__(self, granules: Intersections, pool: Pool, pending: Sequence[int] = ()) -> None:
-        self._granules, self._pending, self._pool = granules, list(pending), pool
+    def __init__(
+        self, granules: Intersections, pool: Pool, limit: int, pending: Sequence[int] = ()
+    ) -> None:
+        self._granules, self._pending = granules, list(pending)
+        self._pool, self._limit = pool, limit
         self._count = int(bits.sizes(pool.live))
 
     @classmethod
-    def of(cls, granules: Intersections, rows: Integers) -> "Conflicts":
-        """The conflicts of `rows`. Samples come from the first of them."""
+    def of(cls, granules: Intersections, rows: Integers, pairs: int = 0) -> "Conflicts":
+        """The conflicts of `rows`, drawn from the first of them, at least `pairs` at a time."""
         none = np.empty(0, np.int64)
-        attributes = len(granules.fitted.table.attributes)
-        words = np.empty((attributes, 0), np.uint64)
-        return cls(granules, Pool(none, none, words, np.empty(0, np.uint64), rows))
+        columns, size = granules.fitted.rows.codes.shape
+        words = np.empty((columns - 1, 0), np.uint64)
+        limit = max(pairs, min(max(size // 4, _FEWEST_PAIRS), _MOST_PAIRS))
+        if size * size * columns <= _ALL_PAIRS_WORK:
+            limit = size * size
+        return cls(granules, Pool(none, none, words, np.empty(0, np.uint64), rows), limit)
 
     def add(self, attributes: Sequence[int]) -> "Conflicts":
         """The state with these attributes too."""
         pool = self._pool
         if not len(attributes):
-            return self
+            return Conflicts(self._granules, pool, self._limit, self._pending)
         resolved = np.bitwise_or.reduce(pool.separations[list(attributes)], axis=0)
-        return Conflicts(self._current, pool._replace(live=pool.live & ~resolved), attributes)
+        left = pool._replace(live=pool.live & ~resolved)
+        return Conflicts(self._current, left, self._limit, attributes)
 
     @property
     def _current(self) -> Intersections:
@@ -78,6 +85,17 @@ class Conflicts:
         if not self._count:
             self._draw(self._limit)
         return not self._count
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the pool holds every conflict."""
+        return not len(self._pool.open_rows)
+
+    def sets(self) -> Words:
+        """For each conflict in the pool, the attributes that resolve it, as a bit matrix."""
+        separations, size = self._pool.separations, len(self._pool.xs)
+        sets = bits.transpose(separations, size, padded=False)
+        return sets[bits.unpack(self._pool.live, size)]
 
     def witness(self) -> tuple[int, int]:
         """One of the conflicts."""
@@ -123,14 +141,6 @@ class Conflicts:
         paired = np.full(len(candidates), -self._count)
         paired[shortlist] = -fewest
         return paired
-
-    @property
-    def _limit(self) -> int:
-        """How many pairs to draw: all of them if the table is small."""
-        attributes, size = self._granules.fitted.rows.codes.shape
-        if size * size * attributes <= _ALL_PAIRS_WORK:
-            return size * size
-        return min(max(size // 4, _FEWEST_PAIRS), _MOST_PAIRS)
 
     def _draw(self, enough: int) -> None:
         """Replace the pool by one of at least `enough` pairs, or of all."""

@@ -9,8 +9,10 @@ import numpy as np
 from roughkit.arrays import Floats, Integers
 from roughkit.errors import InputError, check_choice
 from roughkit.reduction.conflicts import Conflicts
+from roughkit.reduction.distant import Distant, Yardstick
 from roughkit.reduction.scored import Scored, goal_for
 from roughkit.spaces.blocks import Blocks
+from roughkit.spaces.concepts import Levels
 from roughkit.spaces.granulate import Granulator
 from roughkit.spaces.granules import Granules
 from roughkit.spaces.joint import Joint
@@ -19,20 +21,39 @@ from roughkit.spaces.operators import as_typed
 from roughkit.spaces.scanned import Scanned
 from roughkit.tables.table import Table
 
-CRITERIA = ("discernibility", "dependency", "entropy")
+CONCEPT_CRITERIA = ("boundary", "granules")
+CRITERIA = ("discernibility", "dependency", "entropy", *CONCEPT_CRITERIA)
+
+
+def checked_epsilon(epsilon: float) -> Fraction:
+    """A share that may be lost, as the decimal that was typed."""
+    share = as_typed("epsilon", epsilon)
+    if not 0 <= share <= 1:
+        raise InputError(f"epsilon is {epsilon}; it must be from 0 to 1, such as 0.05 for 5%")
+    return share
 
 
 class Problem:
     """A table, a model and what to preserve. Attributes go by number."""
 
     def __init__(
-        self, table: Table, model: Model | None, preserve: str | None, epsilon: float | None = None
+        self,
+        table: Table,
+        model: Model | None,
+        preserve: str | None,
+        epsilon: float | None = None,
+        degrees: Floats | None = None,
+        levels: Levels = (0, 1),
     ) -> None:
         self.criterion = preserve or ("discernibility" if epsilon is None else "entropy")
         check_choice("criterion", self.criterion, CRITERIA)
-        self.epsilon = as_typed("epsilon", epsilon or 0)
-        if not 0 <= self.epsilon <= 1:
-            raise InputError(f"epsilon is {epsilon}; it must be from 0 to 1, such as 0.05 for 5%")
+        if (self.criterion in CONCEPT_CRITERIA) != (degrees is not None):
+            raise InputError(
+                "--preserve boundary or granules goes with a --concept or a --membership; "
+                "give both or neither"
+            )
+        self._degrees, self._levels = degrees, levels
+        self.epsilon = checked_epsilon(epsilon or 0)
         self.granulator = Granulator(table, model)
         self.fitted = self.granulator.fitted
         self.attributes = list(range(len(table.attributes)))
@@ -49,9 +70,14 @@ class Problem:
         by_pairs = isinstance(self.empty, Scanned) and self.criterion != "entropy"
         return by_pairs or isinstance(self.empty, Blocks)
 
-    def start(self, *, exact: bool = False) -> Conflicts | Scored:
+    def start(self, *, exact: bool = False) -> Conflicts | Distant | Scored:
         """The search state of no attributes; if `exact`, with no allowance for epsilon."""
         epsilon = Fraction(0) if exact else self.epsilon
+        if self._degrees is not None:
+            concept = self.criterion, self._degrees, self._levels
+            return Distant.start(
+                Yardstick(self.granulator, *concept, exact=not epsilon), float(epsilon)
+            )
         if epsilon or self.criterion == "entropy" or isinstance(self.empty, Joint):
             goal = goal_for(self.criterion, self.empty, self.full, epsilon)
             return Scored(self.empty, self.criterion, goal, self.monotone)

@@ -1,6 +1,7 @@
 """Finding one reduct, and checking one."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from roughkit.reduction.informative import Informative
 from roughkit.reduction.problem import Problem
 from roughkit.reduction.result import Certain, Reduct
 from roughkit.reduction.steps import most_telling_first
+from roughkit.spaces.concepts import Levels, with_concept
 from roughkit.spaces.granules import Granules, dependency
 from roughkit.spaces.model import Model
 from roughkit.tables.table import Names, Table
@@ -25,6 +27,9 @@ def find_reduct(
     *,
     preserve: str | None = None,
     epsilon: float | None = None,
+    concept: Any = None,
+    membership: str | None = None,
+    levels: Levels = (0, 1),
     require: Names = None,
     jobs: int | None = None,
 ) -> Reduct:
@@ -40,8 +45,12 @@ def find_reduct(
         model: Which rows look alike.
         preserve: 'discernibility' keeps apart every disagreeing pair of rows that all attributes
             keep apart; 'dependency' keeps the same rows certain; 'entropy' stays as informative.
-            The default is the first, or the last if `epsilon` is given.
+            The default is the first, or 'entropy' if `epsilon` is given. For a concept, 'boundary'
+            keeps the same of its members in the boundary, and 'granules' the same in each granule.
         epsilon: The share of the score's rise, from no attributes to all, that may be lost.
+        concept: A class, a set of rows, or a degree from 0 to 1 per row.
+        membership: Or a column of such degrees, which is then no attribute.
+        levels: Degrees up to the first count as outside the concept, and from the second as inside.
         require: Attributes to keep in any case.
         jobs: The number of threads; by default, one per core.
 
@@ -50,7 +59,8 @@ def find_reduct(
     ['outlook', 'humidity', 'wind']
     """
     with threads(jobs):
-        problem = Problem(table, model, preserve, epsilon)
+        table, degrees = with_concept(table, concept, membership)
+        problem = Problem(table, model, preserve, epsilon, degrees, levels)
         required = table.locate(require)
         return describe(problem, required, reduce(problem, required))
 
@@ -62,6 +72,9 @@ def is_reduct(
     *,
     preserve: str | None = None,
     epsilon: float | None = None,
+    concept: Any = None,
+    membership: str | None = None,
+    levels: Levels = (0, 1),
     jobs: int | None = None,
 ) -> bool:
     """Whether some attributes score as high as all, and no single one of them can be dropped.
@@ -73,7 +86,8 @@ def is_reduct(
     True
     """
     with threads(jobs):
-        start = Problem(table, model, preserve, epsilon).start()
+        table, degrees = with_concept(table, concept, membership)
+        start = Problem(table, model, preserve, epsilon, degrees, levels).start()
         chosen = table.locate(attributes)
         return start.add(chosen).reached and len(indispensable(start, chosen)) == len(chosen)
 
@@ -82,7 +96,7 @@ def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State
     """The attributes that a reduct adds to the required, each with the state that lacks it."""
     start = problem.start().add(required)
     lead, left = [], problem.others(required)
-    if problem.fitted.decision and problem.criterion != "entropy":
+    if problem.fitted.decision and problem.criterion in ("discernibility", "dependency"):
         informative = Informative(problem.empty.sample().add(required), np.array(left, np.int64))
         lead = grow(informative, left, problem.merit)
 

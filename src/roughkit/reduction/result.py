@@ -13,6 +13,8 @@ _PROMISES = {
     "discernibility": "tells the classes apart as well as all do",
     "dependency": "keeps as many rows certain as all do",
     "entropy": "says as much about the decision as all do",
+    "boundary": "leaves the same part of the concept in the boundary as all do",
+    "granules": "puts the same part of the concept in each granule as all do",
 }
 
 
@@ -125,6 +127,10 @@ class Reduct(Summarized):
         return lines
 
     def _why_empty(self) -> str:
+        if self.preserve in ("boundary", "granules"):
+            return (
+                f"The reduct is empty: no column is needed to keep the concept's {self.preserve}."
+            )
         if self.dependency == 1:
             same = "there is only one class" if len(self.classes) == 1 else "all rows agree"
             return f"The reduct is empty: {same}, so there is nothing to tell apart."

@@ -124,6 +124,14 @@ class Blocks:
         _locate(self.uncertain, self._runs, self._bounds, places)
         return places
 
+    def agreement(self) -> Floats:
+        """For each of the uncertain rows, the share of its block that agrees with it."""
+        below = np.concatenate(([0], np.cumsum(self.fitted.rows.weights[self.uncertain])))
+        runs, blocks = (
+            np.repeat(np.diff(below[it]), np.diff(it)) for it in (self._runs, self._bounds)
+        )
+        return runs / blocks
+
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
         found = np.full((len(xs), share), -1)

@@ -39,11 +39,6 @@ class Dense(Storage):
         """All that the chosen reach by following sets; or, backward, all that reach them."""
         return self.transposed().reach(chosen) if backward else super().reach(chosen)
 
-    def diagonal(self) -> Mask:
-        """Which objects are in their own set."""
-        own = np.arange(len(self), dtype=np.uint64)
-        return (self.sets[own, own >> 6] >> (own & 63) & ONE).astype(bool)
-
     def first_outside(self, other: "Dense") -> tuple[int, int] | None:
         """The first pair that the other relation lacks."""
         outside = self._like(self.sets & ~other.sets)
@@ -116,9 +111,9 @@ def _fold(choices: Words, sets: Words, everything: Words, intersect: bool, resul
     width = sets.shape[1] // tile.WORDS
     for t in range(width):
         full = tile.load(everything, t)
-        flip = full if intersect else full ^ full  # an intersection is a union of complements
+        flip = full if intersect else tile.empty()  # an intersection is a union of complements
         for x in range(len(choices)):
-            union = full ^ full
+            union = tile.empty()
             for w in range(choices.shape[1]):
                 word = choices[x, w]
                 if word:
@@ -146,7 +141,7 @@ def _keep_overlaps(
                     y = 64 * w + bit
                     word &= word - ONE
                     if needed[y] <= sizes[x]:
-                        shared = tile.load(sets, 0) ^ tile.load(sets, 0)
+                        shared = tile.empty()
                         for t in range(width):
                             both = tile.load(sets, x * width + t) & tile.load(sets, y * width + t)
                             shared += tile.ones(both)

@@ -25,11 +25,6 @@ class Fitted:
     """A model fitted to a table. Attributes go by number here, and the decision comes last."""
 
     def __init__(self, table: Table, model: Model | None = None) -> None:
-        if not isinstance(table, Table):
-            raise InputError(
-                f"expected a Table, not {type(table).__name__}; make one with "
-                "roughkit.Table(data, target=...) or roughkit.read_table(path)"
-            )
         self.table = table
         self.model = model or Model()
         self._stated = {table.resolve(name): it for name, it in self.model.by_column().items()}

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Integers, Words
+from roughkit.arrays import Codes, Floats, Integers, Mask, Words
 from roughkit.execution import threads
 from roughkit.spaces.blocks import Blocks
+from roughkit.spaces.concepts import degrees_of
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import dependency
 from roughkit.spaces.joint import Joint, JointRelation
@@ -16,7 +18,7 @@ from roughkit.spaces.scanned import Scanned, Scanner
 from roughkit.spaces.space import Space
 from roughkit.spaces.storage import Merged, Partition, Storage
 from roughkit.spaces.universe import Objects, Universe
-from roughkit.tables.table import Names, Table
+from roughkit.tables.table import Names, Table, check_table
 
 
 def granulate(table: Table, attributes: Names = None, model: Model | None = None) -> Space:
@@ -29,19 +31,27 @@ def granulate(table: Table, attributes: Names = None, model: Model | None = None
     >>> sorted(space[0]), round(space.dependency(), 2)
     ([0, 7, 8], 0.64)
     """
+    check_table(table)
     with threads():
-        granulator = Granulator(table, model)
-        return granulator.space(
-            table.locate(table.attributes if attributes is None else attributes)
-        )
+        chosen = table.locate(table.attributes if attributes is None else attributes)
+        return TableSpace(Granulator(table, model), chosen)
 
 
 class Granulator:
     """Makes granules of one table under one model, in the cheapest form that the model allows."""
 
     def __init__(self, table: Table, model: Model | None) -> None:
-        self.fitted = Fitted(table, model)
-        self._is_equality = self.fitted.neighbours.is_equality()
+        check_table(table)
+        self.table, self.model = table, model or Model()
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        """The table under the model."""
+        return Fitted(self.table, self.model)
+
+    @cached_property
+    def _is_equality(self) -> Mask:
+        return self.fitted.neighbours.is_equality()
 
     @cached_property
     def scanner(self) -> Scanner:
@@ -58,7 +68,7 @@ class Granulator:
     @cached_property
     def universe(self) -> Universe:
         """The numbers of the table's rows."""
-        return Universe(self.fitted.table.objects)
+        return Universe(self.table.objects)
 
     def space(self, attributes: Sequence[int]) -> "TableSpace":
         """The space under some attributes."""
@@ -68,15 +78,21 @@ class Granulator:
         """The granules of the distinct rows under some attributes."""
         size = len(self.fitted.rows.weights)
         if self._is_equality[list(attributes)].all():
-            keys, starts = np.zeros(size, np.int64), self.fitted.values.starts
-            for a in attributes:
-                if int(keys.max()) * int(starts[a + 1] - starts[a]) >= 2**62:
-                    keys = Partition.of(keys).labels
-                keys = keys * (starts[a + 1] - starts[a]) + self.fitted.rows.codes[a]
-            return Partition.of(keys)
+            return _partition((self.fitted.rows.codes[a] for a in attributes), size)
         if self.fitted.is_joint:
             return JointRelation(self.scanner, size).granules(attributes)
         return _OnDemand(self.scanner, attributes)
+
+
+def _partition(columns: Iterable[Codes], size: int) -> Partition:
+    keys = np.zeros(size, np.int64)
+    for codes in columns:
+        radix = int(codes.max()) + 1
+        if int(keys.max()) * radix >= 2**62:
+            keys = Partition.of(keys).labels
+        keys *= radix
+        keys += codes
+    return Partition.of(keys)
 
 
 class _OnDemand(Storage):
@@ -94,11 +110,22 @@ class TableSpace(Space):
     """The space of a table, which knows its decision."""
 
     def __init__(self, granulator: Granulator, attributes: Sequence[int]) -> None:
-        fitted = granulator.fitted
-        storage = Merged(granulator.storage(attributes), fitted.rows.merged)
-        super().__init__(granulator.universe, storage, fitted.model.neighborhood)
-        self.table = fitted.table
+        self.table, model = granulator.table, granulator.model
         self._granulator, self._attributes = granulator, attributes
+        columns = [self.table.column(self.table.attributes[a]) for a in attributes]
+        has_holes = model.missing != "value" and any(column.counts[0] for column in columns)
+        storage: Storage
+        if has_holes or model.by_column() or any(column.numeric for column in columns):
+            storage, merged = granulator.storage(attributes), granulator.fitted.rows.merged
+            blocks = storage.as_partition()
+            storage = Partition(blocks.labels[merged]) if blocks else Merged(storage, merged)
+        else:  # nothing to fit
+            storage = _partition((column.codes for column in columns), len(self.table))
+        super().__init__(granulator.universe, storage, model.neighborhood)
+
+    def membership(self, concept: Any) -> Floats:
+        """A degree per row, from a class, a set of rows, or a number per row."""
+        return degrees_of(self.table, concept)
 
     def dependency(self, classes: Iterable[Objects] | None = None) -> float:
         """The share of rows whose granule agrees with them, or lies in their own of `classes`."""

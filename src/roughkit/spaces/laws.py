@@ -23,6 +23,7 @@ class Pair:
     lower: Callable[[Set], Set]
     upper: Callable[[Set], Set]
     universe: Set
+    space: Space
 
 
 @dataclass(frozen=True)
@@ -148,8 +149,9 @@ def check_laws(
         remember(lambda objects: frozenset(space.lower(objects, **options))),
         remember(lambda objects: frozenset(space.upper(objects, **options))),
         frozenset(space.universe),
+        space,
     )
-    chosen = (*STANDARD_LAWS, *getattr(space, "laws", ())) if laws is None else laws
+    chosen = (*STANDARD_LAWS, *space.laws) if laws is None else laws
     findings = [_check(law, pair, space, seed) for law in chosen]
     return LawReport(findings, all(finding.exhaustive for finding in findings))
 

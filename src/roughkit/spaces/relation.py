@@ -73,19 +73,7 @@ class Relation(Summarized):
 
         The universe defaults to 0, 1, 2 and so on.
         """
-        try:
-            matrix = matrix if hasattr(matrix, "tocoo") else np.asarray(matrix)
-        except ValueError:
-            raise InputError("the matrix must be square, but its rows differ in length") from None
-        if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-            raise InputError(f"the matrix must be square, but has the shape {matrix.shape}")
-        if matrix.dtype.kind not in "biuf" or (matrix.dtype.kind == "f" and np.isnan(matrix.sum())):
-            raise InputError("the matrix must hold Booleans or numbers, with none missing")
-        objects = Universe(range(matrix.shape[0]) if universe is None else universe)
-        if len(objects) != matrix.shape[0]:
-            raise InputError(
-                f"the matrix has {matrix.shape[0]:,} rows for {len(objects):,} objects"
-            )
+        matrix, objects = checked_square(matrix, universe)
         if hasattr(matrix, "tocoo"):
             return cls._from_positions(objects, *matrix.nonzero())
         return cls(objects, Dense(bits.pack(matrix.astype(bool, copy=False))))
@@ -168,6 +156,22 @@ class Relation(Summarized):
         """The first objects, with those that they relate to."""
         title = f"Relation on {counted(len(self._objects), 'object')}"
         return Summary(title, self.neighborhoods().preview("relates to"))
+
+
+def checked_square(matrix: Any, universe: Iterable[Any] | None) -> tuple[Any, Universe]:
+    """A square matrix of numbers, dense or sparse, and the objects of its rows."""
+    try:
+        matrix = matrix if hasattr(matrix, "tocoo") else np.asarray(matrix)
+    except ValueError:
+        raise InputError("the matrix must be square, but its rows differ in length") from None
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"the matrix must be square, but has the shape {matrix.shape}")
+    if matrix.dtype.kind not in "biuf" or (matrix.dtype.kind == "f" and np.isnan(matrix.sum())):
+        raise InputError("the matrix must hold Booleans or numbers, with none missing")
+    objects = Universe(range(matrix.shape[0]) if universe is None else universe)
+    if len(objects) != matrix.shape[0]:
+        raise InputError(f"the matrix has {matrix.shape[0]:,} rows for {len(objects):,} objects")
+    return matrix, objects
 
 
 def _as_pair(pair: Any) -> tuple[Any, Any]:

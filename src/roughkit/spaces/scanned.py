@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from roughkit import bits, tile
-from roughkit.arrays import Codes, Integers, Words
+from roughkit.arrays import Codes, Floats, Integers, Words
 from roughkit.bits import ONE
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
@@ -41,7 +41,7 @@ class Scanner:
     def __init__(self, fitted: Fitted) -> None:
         self.fitted = fitted
         self.tiles = bits.tiles_for(len(fitted.rows.weights))
-        self._index = fitted.neighbours, build_masks(fitted.neighbours, fitted.values.counts)
+        self.index = fitted.neighbours, build_masks(fitted.neighbours, fitted.values.counts)
         decisions = fitted.rows.codes[-1]
         self._decision = len(fitted.rows.codes) - 1
         firsts = np.arange(0, len(decisions), tile.BITS)
@@ -58,7 +58,7 @@ class Scanner:
         order = np.array(attributes, np.int64)
         result = bits.zeros(len(xs), among)
         map_slices(
-            lambda part: _write_granules(*self._index, new_cursor(xs[part], order), result[part]),
+            lambda part: _write_granules(*self.index, new_cursor(xs[part], order), result[part]),
             len(xs),
             _VISIT * self.tiles,
             longest=_ROWS_PER_SCAN,
@@ -82,29 +82,36 @@ class Scanner:
             cursor = new_cursor(xs[part], order)
             filled = np.zeros(len(cursor.xs), np.int64)
             _find_conflicts(
-                *self._index, cursor, len(attributes), self._decision_range, found[part], filled
+                *self.index, cursor, len(attributes), self._decision_range, found[part], filled
             )
 
         map_slices(scan, len(xs), _VISIT * self.tiles, longest=_ROWS_PER_SCAN)
         return found
 
-    def scores(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Scores:
-        """The scores of the rows `xs` with each candidate added; with none, as they are."""
+    def counts(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Integers:
+        """For each candidate and each of the rows `xs`: the granule's size, then its agreeing part.
+
+        With no candidates, it is the one line of the granules as they are.
+        """
         order = np.concatenate(([*attributes, self._decision], candidates))
-        width = max(1, len(candidates))
+        counts = np.zeros((len(xs), max(1, len(candidates))), np.int64)
 
         def scan(part: slice) -> None:
-            cursor = new_cursor(block[part], order)
-            _count(*self._index, cursor, len(attributes), self._planes, counts[part])
+            cursor = new_cursor(xs[part], order)
+            _count(*self.index, cursor, len(attributes), self._planes, counts[part])
 
+        map_slices(scan, len(xs), _VISIT * self.tiles * counts.shape[1], longest=_ROWS_PER_SCAN)
+        return np.stack([counts.T & 0xFFFFFFFF, counts.T >> 32])
+
+    def scores(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Scores:
+        """The scores of the rows `xs` with each candidate added; with none, as they are."""
+        width = max(1, len(candidates))
         totals = Scores(*np.zeros((2, width), np.int64), *np.zeros((2, width)))
         step = max(1, _MOST_COUNTS // width)  # fixed blocks, so that sums round the same way
         for start in range(0, len(xs), step):
             block = xs[start : start + step]
-            counts = np.zeros((len(block), width), np.int64)
-            map_slices(scan, len(block), _VISIT * self.tiles * width, longest=_ROWS_PER_SCAN)
-            sizes, agreeing = counts.T & 0xFFFFFFFF, counts.T >> 32
-            totals = Scores(*map(np.add, totals, score_rows(self.fitted, block, sizes, agreeing)))
+            scores = score_rows(self.fitted, block, *self.counts(attributes, block, candidates))
+            totals = Scores(*map(np.add, totals, scores))
         return totals
 
 
@@ -167,6 +174,12 @@ class Scanned:
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
         return _VISIT * self._scanner.tiles * len(self._suspects)
+
+    def agreement(self) -> Floats:
+        """For each of the uncertain rows, the share of its granule that agrees with it."""
+        none = np.empty(0, np.int64)
+        sizes, agreeing = self._scanner.counts(self._attributes, self.uncertain, none)[:, 0]
+        return agreeing / sizes
 
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Array, Integers, Mask
+from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.errors import InputError, check_choice, listing
 from roughkit.execution import threads
 from roughkit.spaces.operators import as_typed, at_least
@@ -59,6 +59,9 @@ class Space(Summarized):
     ({0, 1}, {0, 1}, {0, 1, 2, 3})
     """
 
+    laws: tuple[Any, ...] = ()
+    """The laws that `check_laws` tries for this kind of space, beside the standard ones."""
+
     def __init__(self, universe: Universe, storage: Storage, name: str) -> None:
         self.objects, self.storage, self.name = universe, storage, name
 
@@ -100,6 +103,10 @@ class Space(Summarized):
         with threads():
             return self.storage.weigh(np.asarray(weights))
 
+    def membership(self, concept: Any) -> Floats:
+        """A degree per object, from a set of objects or a number per object."""
+        return self.objects.membership(concept)
+
     def meet(self, other: "Space") -> "Space":
         """The space whose granules are the intersections of the two spaces' granules."""
         self.objects.check_same(other.objects)
@@ -109,20 +116,20 @@ class Space(Summarized):
         """Whether each granule lies inside the other space's granule of the same object."""
         return bool((self.meet(other).sizes == self.sizes).all())
 
-    def lower(self, objects: Objects, *, type: int = 1, precision: float = 1) -> set[Any]:
+    def lower(self, objects: Objects, **options: Any) -> set[Any]:
         """The lower approximation.
 
-        Type 1 takes the objects whose granule lies inside the set, or has a share `precision` of
-        its members there. Type 2 takes the union of those granules. Type 3 takes what lies in no
-        granule that leaves the set.
+        `type=1`, the default, takes the objects whose granule lies inside the set, or has a share
+        `precision` of its members there. `type=2` takes the union of those granules. `type=3` takes
+        what lies in no granule that leaves the set.
         """
-        return self._set(self.lower_mask(self.objects.mask(objects), type, precision))
+        return self._set(self.lower_mask(self.objects.mask(objects), **options))
 
-    def upper(self, objects: Objects, *, type: int = 1, precision: float = 1) -> set[Any]:
+    def upper(self, objects: Objects, **options: Any) -> set[Any]:
         """The upper approximation: what the lower approximation of the complement leaves out."""
-        return self._set(self.upper_mask(self.objects.mask(objects), type, precision))
+        return self._set(self.upper_mask(self.objects.mask(objects), **options))
 
-    def lower_mask(self, concept: Mask, type: int = 1, precision: float = 1) -> Mask:
+    def lower_mask(self, concept: Mask, *, type: int = 1, precision: float = 1) -> Mask:
         """`lower`, from and to one flag per object."""
         check_choice("type of approximation", type, (1, 2, 3))
         if precision != 1:
@@ -139,19 +146,14 @@ class Space(Summarized):
                 return inside
             return self.storage.spread(inside) if type == 2 else ~self.storage.spread(~inside)
 
-    def upper_mask(self, concept: Mask, type: int = 1, precision: float = 1) -> Mask:
+    def upper_mask(self, concept: Mask, **options: Any) -> Mask:
         """`upper`, from and to one flag per object."""
-        return ~self.lower_mask(~concept, type, precision)
+        return ~self.lower_mask(~concept, **options)
 
-    def approximate(
-        self, objects: Objects, *, type: int = 1, precision: float = 1
-    ) -> Approximation:
+    def approximate(self, objects: Objects, **options: Any) -> Approximation:
         """Both approximations, the regions, the accuracy, and whether the set is definable."""
         concept = self.objects.mask(objects)
-        lower = self.lower_mask(concept, type, precision)
-        return self._describe(concept, lower, self.upper_mask(concept, type, precision))
-
-    def _describe(self, concept: Mask, lower: Mask, upper: Mask) -> Approximation:
+        lower, upper = self.lower_mask(concept, **options), self.upper_mask(concept, **options)
         return Approximation(
             lower=self._set(lower),
             upper=self._set(upper),

@@ -50,9 +50,13 @@ class Sparse(Storage):
         """The set of one object."""
         return np.sort(self.matrix.indices[self.matrix.indptr[x] : self.matrix.indptr[x + 1]])
 
-    def weigh(self, weights: Array) -> Floats:
-        """The sum of the weights over each set."""
-        return self.matrix @ weights.astype(float)
+    def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
+        """The sum of the weights over the set of each object, or of each of `xs`."""
+        return (self.matrix if xs is None else self.matrix[xs]) @ weights.astype(float)
+
+    def differences(self, degrees: Floats) -> float:
+        """The sum of |degree of x - degree of y| over all pairs."""
+        return float(np.abs(np.repeat(degrees, self._sizes()) - degrees[self.matrix.indices]).sum())
 
     def spread(self, chosen: Mask) -> Mask:
         """The union of the chosen objects' sets."""

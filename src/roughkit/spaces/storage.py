@@ -34,10 +34,22 @@ class Storage:
             report("Scanning granules", start, len(xs))
             yield xs[start : start + step], self.rows(xs[start : start + step])
 
-    def weigh(self, weights: Array) -> Floats:
-        """The sum of the weights over each set."""
+    def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
+        """The sum of the weights over the set of each position, or of each of `xs`."""
         scale = bits.Scale(weights)
-        return np.concatenate([scale.weigh(sets) for _, sets in self.blocks()])
+        return np.concatenate([np.empty(0), *(scale.weigh(sets) for _, sets in self.blocks(xs))])
+
+    def differences(self, degrees: Floats) -> float:
+        """The sum of |degree of x - degree of y| over all y in the set of every x."""
+        return sum(bits.differences(sets, degrees[xs], degrees) for xs, sets in self.blocks())
+
+    def diagonal(self) -> Mask:
+        """Which positions are in their own set."""
+        return np.concatenate([bits.holds(sets, xs) for xs, sets in self.blocks()])
+
+    def as_partition(self) -> "Partition | None":
+        """The same sets as a partition, if they are known to be one."""
+        return None
 
     def spread(self, chosen: Mask) -> Mask:
         """The union of the chosen positions' sets."""
@@ -93,9 +105,31 @@ class Partition(Storage):
         lines = np.searchsorted(wanted, self.labels[members])
         return bits.from_pairs(lines, members, len(wanted), len(self))[places]
 
-    def weigh(self, weights: Array) -> Floats:
-        """The sum of the weights over each position's block."""
-        return np.bincount(self.labels, weights)[self.labels]
+    def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
+        """The sum of the weights over the block of each position, or of each of `xs`."""
+        return np.bincount(self.labels, weights)[self.labels if xs is None else self.labels[xs]]
+
+    def differences(self, degrees: Floats) -> float:
+        """The sum of |degree of x - degree of y| over all ordered pairs within a block."""
+        order = np.lexsort((degrees, self.labels))
+        sizes, labels = np.bincount(self.labels), self.labels[order]
+        below = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[labels]
+        return 2 * float(np.sum(degrees[order] * (2 * below + 1 - sizes[labels])))
+
+    def diagonal(self) -> Mask:
+        """Every position is in its own block."""
+        return np.ones(len(self), bool)
+
+    def numbered(self) -> tuple[Integers, Integers]:
+        """The first position of each block, rising, and each position's block in that order."""
+        first = np.full(self.labels.max() + 1, len(self))
+        np.minimum.at(first, self.labels, np.arange(len(self)))
+        is_first = first[self.labels] == np.arange(len(self))
+        return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first[self.labels]]
+
+    def as_partition(self) -> Self:
+        """Itself."""
+        return self
 
     def spread(self, chosen: Mask) -> Mask:
         """The union of the chosen positions' blocks."""
@@ -103,8 +137,8 @@ class Partition(Storage):
 
     def meet(self, other: Storage) -> Storage:
         """The intersection of each block with the other storage's set."""
-        if isinstance(other, Partition):
-            return self.of(self.labels.astype(np.int64) * (other.labels.max() + 1) + other.labels)
+        if blocks := other.as_partition():
+            return self.of(self.labels.astype(np.int64) * (blocks.labels.max() + 1) + blocks.labels)
         return super().meet(other)
 
 
@@ -126,9 +160,14 @@ class Merged(Storage):
         """The set of one row."""
         return np.flatnonzero(self.spread(np.arange(len(self)) == x))
 
-    def weigh(self, weights: Array) -> Floats:
-        """The sum of the weights over each set."""
-        return self.inner.weigh(np.bincount(self.merged, weights))[self.merged]
+    def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
+        """The sum of the weights over the set of each row, or of each of `xs`."""
+        totals = self.inner.weigh(np.bincount(self.merged, weights))
+        return totals[self.merged if xs is None else self.merged[xs]]
+
+    def diagonal(self) -> Mask:
+        """A row is always in its own granule."""
+        return np.ones(len(self), bool)
 
     def spread(self, chosen: Mask) -> Mask:
         """The union of the chosen rows' sets."""

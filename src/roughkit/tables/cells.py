@@ -75,9 +75,12 @@ class _Typist:
         names = self.grid.names[part]
         shape = len(names), len(self.grid)
         cells = self.grid.column(part.start, len(names))
-        numbers = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
-        plain = self._plain(cells, numbers).reshape(shape).all(axis=1)
-        found = encode_numbers(np.array(names)[plain].tolist(), numbers.reshape(shape)[plain])
+        plain, found = np.zeros(len(names), bool), []
+        if len(names) > 1 or self._may_be_plain(cells.head(100)):
+            numbers = cells.cast(pl.Float64, strict=False).rechunk().to_numpy(writable=True)
+            plain = self._plain(cells, numbers).reshape(shape).all(axis=1)
+            block = numbers.reshape(shape) if plain.all() else numbers.reshape(shape)[plain]
+            found = encode_numbers(np.array(names)[plain].tolist(), block)
         columns = {i: it for i, it in zip(np.flatnonzero(plain).tolist(), found, strict=True)}
         for index, column in columns.items():
             if len(column.values) and column.values[-1].is_integer():
@@ -93,15 +96,22 @@ class _Typist:
                 columns[i] = self._type_texts(names[i], own % len(used), texts[used].tolist())
         return [columns[index] for index in range(len(names))]
 
+    def _may_be_plain(self, cells: pl.Series) -> bool:
+        return bool(
+            self._plain(cells, cells.cast(pl.Float64, strict=False).to_numpy(writable=True)).all()
+        )
+
     def _plain(self, cells: pl.Series, numbers: Array) -> Mask:
         """Which cells are holes, or numbers that can be read in one way only."""
         plain: Mask = np.abs(numbers) < EXACT_WHOLE
         if self._mark == "," or (self._mark is None and self.grid.separator == ";"):
             plain &= ~cells.str.contains(".", literal=True).fill_null(False).to_numpy()
-        padded = cells.str.starts_with("0") & ~cells.str.starts_with("0.") & (cells != "0")
+        padded = (cells >= "00") & (cells < "0:")  # a zero, then a digit
         if padded.any():
-            plain &= ~cells.str.contains(notation.LEADING_ZERO).fill_null(False).to_numpy()
-        if self.reading.na or not plain.all():
+            plain &= ~padded.fill_null(False).to_numpy()
+        if not self.reading.na and len(plain) - np.count_nonzero(plain) == cells.null_count():
+            plain[:] = True
+        else:
             holes = cells.is_in(list(self.marks)).fill_null(True).to_numpy()
             numbers[holes] = np.nan
             plain |= holes

@@ -48,6 +48,12 @@ class Column(NamedTuple):
         """The values as Python objects."""
         return self.values.tolist()
 
+    def cells(self, rows: Array | slice = slice(None)) -> list[Any]:
+        """The values of some rows as Python objects, with None for a hole."""
+        codes = self.codes[rows]
+        values = self.values[codes - 1].tolist() if len(self.values) else codes.tolist()
+        return [value if code else None for value, code in zip(values, codes.tolist(), strict=True)]
+
     def codes_of(self, labels: Iterable[Any]) -> list[int]:
         """The codes of some values, each given as itself or as its text."""
         own = self.labels()

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from roughkit.arrays import Array
 from roughkit.errors import InputError
+from roughkit.execution import map_slices
 from roughkit.tables.grid import MOST_CELLS, Grid, check_cells
 from roughkit.tables.layout import Line, lay_out
 from roughkit.tables.source import Reading
@@ -16,7 +18,7 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": 
 _SAMPLE_LINES = 30
 _SAMPLE_WIDTH = 2000
 _WORTH_POLARS = 1 << 18
-_TOO_WIDE_FOR_POLARS = 5000
+_TOO_WIDE_FOR_POLARS = 1000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -78,19 +80,28 @@ def split_lines(text: str, separator: str, first: int = 1) -> Iterator[Line]:
         ) from None
 
 
+def _occurrences(data: Array, character: str) -> int:
+    parts = map_slices(
+        lambda part: np.count_nonzero(data[part] == ord(character)), len(data), 0.1, longest=1 << 20
+    )
+    return int(sum(parts))
+
+
 def _read_regular(text: str, separator: str, names: list[str], first: int) -> Grid | None:
     """Read the data from line `first` on with Polars, if each line is one complete row."""
     if len(text) < _WORTH_POLARS or len(names) > _TOO_WIDE_FOR_POLARS or separator == " ":
         return None
     start = sum(len(line) for line, _ in zip(lines_of(text), range(first - 1), strict=False))
-    rows = text.count("\n", start) + (not text.endswith("\n"))
+    data = text.encode()
+    body = np.frombuffer(data, np.uint8)[len(text[:start].encode()) :]
+    rows = _occurrences(body, "\n") + (not text.endswith("\n"))
     check_cells(rows * len(names), MOST_CELLS, "the file")
     quoted = text.find('"', start) >= 0
     if quoted and text.find(f'{separator} "', start) >= 0:
         return None
     try:
         frame = pl.read_csv(
-            text.encode(),
+            data,
             has_header=False,
             separator=separator,
             skip_lines=first - 1,
@@ -101,7 +112,7 @@ def _read_regular(text: str, separator: str, names: list[str], first: int) -> Gr
     cells = pl.concat(frame.get_columns(), rechunk=False)
     inside = int(cells.str.count_matches(separator, literal=True).sum()) if quoted else 0
     # Polars pads a short row with holes, so count the separators.
-    if len(frame) != rows or text.count(separator, start) - inside != rows * (len(names) - 1):
+    if len(frame) != rows or _occurrences(body, separator) - inside != rows * (len(names) - 1):
         return None
     grid = Grid(names, cells, np.arange(first, first + rows))
     blank = np.arange(rows)

@@ -115,6 +115,8 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
 
     Labels may repeat. If all are numbers, or all are dates, the column is numeric.
     """
+    if set(map(type, labels)) == {str}:
+        return _recode(name, indices, labels, np.array(sorted(set(labels)), object))
     present = [None if _is_missing(label) else label for label in labels]
     distinct = set(present) - {None}
     kinds = set(map(type, distinct))
@@ -130,7 +132,7 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
         else:
             floats = [float(str(it)) if isinstance(it, np.floating) else it for it in present]
             return encode_values(name, indices, np.array(floats, float))
-    same_kind = kinds in ({str}, {int})
+    same_kind = len(kinds) == 1 and kinds <= {str, int}
     rising = sorted(distinct, key=None if same_kind else lambda it: (type(it).__name__, str(it)))
     return _recode(name, indices, present, np.fromiter(rising, object, len(rising)))
 

@@ -23,6 +23,8 @@ def tidy(text: str) -> str:
 
 def unify(labels: Sequence[str], counts: Sequence[int], *, keep_case: bool) -> dict[str, str]:
     """Map each tidy label that is another spelling of a commoner one to that one."""
+    if "".join(labels).isascii() and len({it.lower().rstrip(".") for it in labels}) == len(labels):
+        return {}
     groups: dict[str, dict[str, int]] = defaultdict(dict)
     for label, count in zip(labels, counts, strict=True):
         spellings = groups[_form(label) if keep_case else _form(label).casefold().removesuffix(".")]

@@ -1,14 +1,19 @@
-"""Files that list pairs of objects, one per line."""
+"""Files that list pairs, one per line: of objects, or of a column and its cost."""
 
+import json
 import re
+import tomllib
 from pathlib import Path
 from typing import Any
 
 from roughkit.errors import InputError
+from roughkit.tables.cells import type_cells
 from roughkit.tables.delimited import find_separator, split_lines
 from roughkit.tables.files import decode, naming, read_bytes
+from roughkit.tables.grid import Grid
 from roughkit.tables.labels import tidy
-from roughkit.tables.source import Reading
+from roughkit.tables.layout import fitted
+from roughkit.tables.source import Declarations, Reading
 
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 _HEADERS = {("from", "to"), ("source", "target"), ("x", "y"), ("u", "v"), ("a", "b"), ("i", "j")}
@@ -36,6 +41,26 @@ def read_pairs(path: Path, reading: Reading, width: int = 2) -> list[tuple[int, 
         for _, cells in lines:
             cells[:2] = map(int, cells[:2])
     return lines
+
+
+def read_costs(path: Path, reading: Reading) -> dict[str, float]:
+    """The cost of each column: lines of a name and a number, or a TOML or JSON file of them."""
+    with naming(path):
+        text, _ = decode(read_bytes(path), reading.encoding)
+        if parse := {".toml": tomllib.loads, ".json": json.loads}.get(path.suffix.lower()):
+            try:
+                return dict(parse(text))
+            except (ValueError, TypeError) as error:
+                raise InputError(f"it is no table of costs: {error}") from None
+        lines = [line for line in split_lines(text, find_separator(text)) if any(line[1])]
+        has_header = bool(lines) and not re.search(r"\d", lines[0][1][-1])
+        grid = Grid.from_records(["column", "cost"], fitted(lines[has_header:], 2, 2))
+        declared = Declarations(nominal={"column"}, numeric={"cost"})
+        costs = type_cells(grid, reading, declared).columns[1]
+        names = [tidy(name) for name in grid.column(0)]
+        if costs.problem or costs.counts[0] or len(set(names)) < len(names):
+            raise InputError(costs.problem or "each column needs one line, with one cost")
+        return dict(zip(names, costs.numbers()[costs.codes - 1].tolist(), strict=True))
 
 
 def _is_header(lines: list[tuple[int, list[str]]]) -> bool:

@@ -1,5 +1,6 @@
 """The table: typed columns, each an attribute, the decision, or set aside."""
 
+import copy
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Integers, Mask
+from roughkit.arrays import Array, Integers, Mask
 from roughkit.errors import InputError, listing, unknown
 from roughkit.execution import threads
 from roughkit.summary import Grid, Summarized, Summary, counted
@@ -166,6 +167,28 @@ class Table(Summarized):
                 raise InputError(f"{name!r} is no attribute: it is {role}{remedy}")
         return [positions[name] for name in wanted]
 
+    def subset(
+        self, rows: Array | None = None, *, without: Names = None, decided: bool = True
+    ) -> "Table":
+        """Some of the rows, by position, without some columns; types and roles stay as they are.
+
+        If not `decided`, it is an information table.
+        """
+        table = copy.copy(self)
+        gone = set(self._resolve_all(without)) - {self.target}
+        if not decided and self.target is not None:
+            gone.add(self.target)
+            table.target = None
+        if rows is not None:
+            table.objects = self.objects[rows]
+            used = {*self.attributes, self.target} - gone
+            table._columns = {n: it.take(rows) for n, it in self._columns.items() if n in used}
+            table.columns = tuple(table._columns)
+            gone |= {name for name, column in table._columns.items() if not len(column.values)}
+        table.attributes = tuple(name for name in self.attributes if name not in gone)
+        table.set_aside = dict.fromkeys(sorted(gone), "excluded") | self.set_aside
+        return table
+
     def concept(self, label: Any) -> Mask:
         """The rows of one class, as a flag for each of `objects`."""
         if self.target is None:
@@ -220,6 +243,15 @@ class Table(Summarized):
                 *describe_omissions(self.dropped, self.set_aside),
                 *self.notes,
             ],
+        )
+
+
+def check_table(table: object) -> None:
+    """Refuse a frame or a path where a `Table` belongs."""
+    if not isinstance(table, Table):
+        raise InputError(
+            f"expected a Table, not {type(table).__name__}; make one with "
+            "roughkit.Table(data, target=...) or roughkit.read_table(path)"
         )
 
 

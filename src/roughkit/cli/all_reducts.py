@@ -1,0 +1,44 @@
+"""`roughkit all-reducts`."""
+
+import roughkit as rk
+from roughkit.cli.options import (
+    LIMITS,
+    MODEL,
+    RUN,
+    TABLE,
+    File,
+    LimitOptions,
+    ModelOptions,
+    RunOptions,
+    TableOptions,
+)
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    preserve: str | None = None,
+    object: int | None = None,
+    count: bool = False,
+    limits: LimitOptions = LIMITS,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """List or count every reduct, with the core and how often each column occurs.
+
+    Args:
+        preserve: What to keep: discernibility (the default) or dependency.
+        object: Give the local reducts of this row, numbered from 0.
+        count: Count the reducts without listing them.
+    """
+
+    def work() -> Summarized:
+        chosen, data = model.build(), table.read(file)
+        return rk.list_reducts(
+            data, chosen, preserve=preserve, object=object, count=count, **vars(limits)
+        )
+
+    running.show(work)

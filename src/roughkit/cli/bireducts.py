@@ -1,0 +1,65 @@
+"""`roughkit bireducts`."""
+
+import re
+
+import roughkit as rk
+from roughkit.cli.options import (
+    LIMITS,
+    MODEL,
+    RUN,
+    TABLE,
+    File,
+    LimitOptions,
+    ModelOptions,
+    Names,
+    RunOptions,
+    TableOptions,
+    split,
+)
+from roughkit.errors import InputError
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    all: bool = False,
+    sample: int | None = None,
+    order: Names = None,
+    epsilon: float | None = None,
+    gamma: bool = False,
+    seed: int = 0,
+    limits: LimitOptions = LIMITS,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """Find rows and columns that leave no conflict, where no row fits in and no column can go.
+
+    Args:
+        all: List every bireduct.
+        sample: Draw this many at random (100 by default), and list the distinct ones.
+        order: Walk this order of every column and row, such as outlook,#7,wind.
+        epsilon: Leave out at most this share of the rows.
+        gamma: List the bireducts whose rows are a positive region.
+        seed: For the draws.
+    """
+    if (all or gamma) + (sample is not None) + (order is not None) > 1:
+        raise InputError("give only one of --all (or --gamma), --sample and --order")
+    if order is not None and epsilon is not None:
+        raise InputError("--order gives one bireduct whatever its size, so it takes no --epsilon")
+
+    def work() -> Summarized:
+        chosen, data = model.build(), table.read(file)
+        if all or gamma:
+            return rk.list_bireducts(data, chosen, epsilon=epsilon, gamma=gamma, **vars(limits))
+        if order is None:
+            draws = 100 if sample is None else sample
+            return rk.sample_bireducts(
+                data, chosen, sample=draws, epsilon=epsilon, seed=seed, **vars(limits)
+            )
+        items = [int(it[1:]) if re.fullmatch(r"#\d+", it) else it for it in split(order)]
+        return rk.Bireducts([rk.find_bireduct(data, items, chosen)], 1, True, False, len(data), {})
+
+    running.show(work)

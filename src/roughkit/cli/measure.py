@@ -1,0 +1,51 @@
+"""`roughkit measure`."""
+
+import roughkit as rk
+from roughkit.cli.options import (
+    CONCEPT,
+    MODEL,
+    RUN,
+    TABLE,
+    ConceptOptions,
+    File,
+    ModelOptions,
+    Names,
+    RunOptions,
+    TableOptions,
+    split,
+)
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    attributes: Names = None,
+    against: Names = None,
+    pairs: bool = False,
+    about: ConceptOptions = CONCEPT,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """Measure how uncertain a concept, or each class, is under some columns.
+
+    Args:
+        attributes: The columns; by default, all.
+        against: Other columns, to measure how differently they see it.
+        pairs: Show instead the space distance between every two single columns.
+    """
+
+    def work() -> Summarized:
+        from roughkit.spaces.concepts import with_concept
+
+        chosen, data = model.build(), table.read(file, needs_target=about.concept is not None)
+        data, degrees = with_concept(data, about.concept, about.membership)
+        if pairs:
+            return rk.attribute_distances(data, chosen)
+        space = rk.granulate(data, attributes and split(attributes, data.columns), chosen)
+        other = rk.granulate(data, split(against, data.columns), chosen) if against else None
+        return rk.uncertainty(space, degrees, against=other, levels=about.parsed_levels())
+
+    running.show(work)

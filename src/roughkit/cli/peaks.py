@@ -1,0 +1,62 @@
+"""`roughkit peaks`."""
+
+from typing import Literal
+
+import roughkit as rk
+from roughkit.cli.options import (
+    MODEL,
+    RUN,
+    TABLE,
+    File,
+    ModelOptions,
+    Names,
+    RunOptions,
+    TableOptions,
+    Text,
+    split,
+)
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    attributes: Names = None,
+    clusters: int | None = None,
+    cutoff: float | None = None,
+    kernel: Literal["gaussian", "count"] = "gaussian",
+    concept: Text = None,
+    membership: str | None = None,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """Cluster rows around the densest granules.
+
+    Unless a model option is given, a row's granule is its nearest rows.
+
+    Args:
+        attributes: The columns; by default, all.
+        clusters: The number of clusters; by default, where the key granules stand out most.
+        cutoff: The granule distance that counts as near.
+        kernel: How near granules add up to a density.
+        concept: A class, to find peaks for it inside each cluster.
+        membership: Or a column of degrees from 0 to 1.
+    """
+
+    def work() -> Summarized:
+        chosen = None if model == MODEL else model.build()
+        data = table.read(file, needs_target=concept is not None)
+        return rk.density_peaks(
+            data,
+            attributes and split(attributes, data.columns),
+            chosen,
+            clusters=clusters,
+            cutoff=cutoff,
+            kernel=kernel,
+            concept=concept,
+            membership=membership,
+        )
+
+    running.show(work)

@@ -1,0 +1,1 @@
+"""Similarity-based granules: signed graphs, correlation clustering, representatives."""

@@ -1,0 +1,149 @@
+"""A partial tolerance, in the form that the optimizer works on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit.arrays import Codes, Floats, Integers
+from roughkit.compiler import inline, kernel
+
+
+class Geometry(NamedTuple):
+    """Points that are dissimilar beyond a distance. Such pairs are counted when asked for."""
+
+    points: Floats
+    """One line per point; no lines if the graph has no geometry."""
+    copies: Integers
+    limit: float
+    """The largest mean, or mean square, that is not dissimilar."""
+    squared: bool
+
+
+NO_GEOMETRY = Geometry(np.empty((0, 0)), np.empty(0, np.int64), 0.0, False)
+
+
+class Graph(NamedTuple):
+    """Nodes that each stand for some objects.
+
+    Putting two nodes together gains the weight of their edge, less the product of their charges,
+    less their dissimilar pairs in the geometry. If every pair that is not similar is dissimilar, an
+    object has charge 1 and a similar pair weight 2; otherwise charges are 0.
+    """
+
+    starts: Integers
+    targets: Codes
+    weights: Integers
+    charges: Integers
+    point_starts: Integers
+    """With a geometry: where each node's points are in `points`."""
+    points: Codes
+
+
+def plain_graph(starts: Integers, targets: Codes, weights: Integers, charge: int) -> Graph:
+    """The graph with one object, and one point, per node."""
+    size = len(starts) - 1
+    nodes = np.arange(size + 1)
+    return Graph(
+        starts, targets, weights, np.full(size, charge), nodes, nodes[:-1].astype(np.int32)
+    )
+
+
+def from_edges(xs: Integers, ys: Integers, weights: Integers, size: int, charge: int) -> Graph:
+    """The graph of some edges, each given once or more, in either direction, with one weight."""
+    starts = np.concatenate(
+        ([0], np.cumsum(np.bincount(xs, None, size) + np.bincount(ys, None, size)))
+    )
+    targets, own = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int64)
+    kept = _link(xs, ys, weights, starts, starts[:-1].copy(), targets, own)
+    return plain_graph(starts, targets[:kept], own[:kept], charge)
+
+
+@kernel
+def _link(
+    xs: Integers,
+    ys: Integers,
+    given: Integers,
+    starts: Integers,
+    scratch: Integers,
+    targets: Codes,
+    weights: Integers,
+) -> int:
+    for x, y, weight in zip(xs, ys, given):  # noqa: B905
+        targets[scratch[x]], weights[scratch[x]] = y, weight
+        scratch[x] += 1
+        targets[scratch[y]], weights[scratch[y]] = x, weight
+        scratch[y] += 1
+    for x in range(len(scratch)):
+        scratch[x] = -1
+    kept = begin = 0
+    for x in range(len(scratch)):  # drop loops and repeats
+        scratch[x] = x
+        for edge in range(begin, starts[x + 1]):
+            if scratch[targets[edge]] != x:
+                scratch[targets[edge]] = x
+                targets[kept], weights[kept] = targets[edge], weights[edge]
+                kept += 1
+        begin, starts[x + 1] = starts[x + 1], kept
+    return kept
+
+
+def contract(graph: Graph, labels: Codes, count: int) -> Graph:
+    """The graph whose nodes are the `count` groups of `labels`."""
+    members = np.argsort(labels, kind="stable")
+    room = min(len(graph.targets), count * count)
+    merged = Graph(
+        np.zeros(count + 1, np.int64),
+        np.empty(room, np.int32),
+        np.empty(room, np.int64),
+        np.zeros(count, np.int64),
+        np.zeros(count + 1, np.int64),
+        np.empty_like(graph.points),
+    )
+    edges = _contract(graph, labels, members, np.full(count, -1), merged)
+    return merged._replace(targets=merged.targets[:edges], weights=merged.weights[:edges])
+
+
+@kernel
+def _contract(
+    graph: Graph, labels: Codes, members: Integers, places: Integers, merged: Graph
+) -> int:
+    edges = points = 0
+    for node in members:
+        group = labels[node]
+        merged.charges[group] += graph.charges[node]
+        for at in range(graph.point_starts[node], graph.point_starts[node + 1]):
+            merged.points[points] = graph.points[at]
+            points += 1
+        for edge in range(graph.starts[node], graph.starts[node + 1]):
+            other = labels[graph.targets[edge]]
+            if other != group:
+                if places[other] < merged.starts[group]:
+                    places[other] = edges
+                    merged.targets[edges], merged.weights[edges] = other, 0
+                    edges += 1
+                merged.weights[places[other]] += graph.weights[edge]
+        merged.starts[group + 1], merged.point_starts[group + 1] = edges, points
+    return edges
+
+
+@inline
+def are_dissimilar(geometry: Geometry, p: int, q: int) -> bool:
+    """Whether two points are farther apart than the limit, in the attributes known in both."""
+    points, excess = geometry.points, 0.0
+    for a in range(points.shape[1]):
+        step = abs(points[np.uint64(p), a] - points[np.uint64(q), a])
+        term = (step * step if geometry.squared else step) if step < 1 else 1.0
+        excess += term - geometry.limit if step == step else 0.0
+    return excess > 0
+
+
+@inline
+def dissimilar_pairs(graph: Graph, geometry: Geometry, node: int, other: int) -> int:
+    """How many pairs of objects, one from each node, the geometry makes dissimilar."""
+    count = 0
+    for i in range(graph.point_starts[node], graph.point_starts[node + 1]):
+        p = graph.points[i]
+        for j in range(graph.point_starts[other], graph.point_starts[other + 1]):
+            q = graph.points[j]
+            count += geometry.copies[p] * geometry.copies[q] * are_dissimilar(geometry, p, q)
+    return count

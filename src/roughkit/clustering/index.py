@@ -1,0 +1,115 @@
+"""A k-d tree for Gower's distance. SciPy's takes neither categories nor holes."""
+
+import numpy as np
+
+from roughkit.arrays import Codes, Floats, Integers
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices
+from roughkit.spaces.gower import measure_strip
+
+_LEAF = 64
+
+
+class Index:
+    """Points in the order of a balanced tree, with a box around each node's."""
+
+    def __init__(self, points: Floats, *, squared: bool) -> None:
+        width, size = points.shape
+        self._squared, depth = squared, max(0, (size - 1) // _LEAF).bit_length()
+        self.order = np.arange(size)
+        self._bounds = np.arange((1 << depth) + 1) * size >> depth
+        for level in range(depth):
+            bounds = self._bounds[:: 1 << depth - level]
+            groups = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+            axes = _widest(points, self.order, bounds)
+            keys = np.nan_to_num(points[axes[groups], self.order], nan=np.inf)
+            top = keys[np.isfinite(keys)].max(initial=0) + 1  # holes go last
+            self.order = self.order[np.argsort(np.minimum(keys, top) + groups * (top + 1))]
+        self.points = np.ascontiguousarray(points[:, self.order])
+        # A box with a hole is unbounded: the attribute may be left out of the distance.
+        self._boxes = np.empty((2 << depth, width, 2))
+        for side, extreme in enumerate((np.minimum, np.maximum)):
+            ends = extreme.reduceat(self.points, self._bounds[:-1], axis=1).T
+            for level in range(depth, -1, -1):
+                self._boxes[1 << level : 2 << level, :, side] = ends
+                ends = extreme(ends[::2], ends[1::2])
+
+    def pairs_within(self, limit: float, expected: float) -> tuple[Integers, Codes]:
+        """Each point's count of others within a mean (or mean square), and those others in turn."""
+        width, size = self.points.shape
+        rows, counts = np.ascontiguousarray(self.points.T), np.zeros(size, np.int64)
+
+        def search(part: slice) -> Codes:
+            found, done = [], part.start
+            while done < part.stop:
+                out = np.empty(size + int(2 * expected * (part.stop - done)), np.int32)
+                tree = self.points, self._boxes, self._bounds
+                scratch = np.empty((2, 2 * _LEAF)), np.empty(64, np.int64)
+                begin, done = (
+                    done,
+                    _search(
+                        *tree, rows, done, part.stop, limit, self._squared, *scratch, counts, out
+                    ),
+                )
+                found.append(out[: counts[begin:done].sum()].copy())
+            return np.concatenate(found)
+
+        cost = width * min(size, 20_000)
+        return counts, np.concatenate(map_slices(search, size, cost, stage="Finding similar rows"))
+
+
+def _widest(points: Floats, order: Integers, bounds: Integers) -> Integers:
+    """For each group of points, the attribute in which a few pairs of them differ most."""
+    picks = order[bounds[:-1, None] + np.diff(bounds)[:, None] * np.arange(32) // 32]
+    steps = np.minimum(np.abs(points[:, picks[:, :16]] - points[:, picks[:, :15:-1]]), 1)
+    return np.nansum(steps, axis=2).argmax(axis=0) if len(points) else np.zeros(len(picks), int)
+
+
+@inline
+def _is_near_box(query: Floats, boxes: Floats, node: int, limit: float, squared: bool) -> bool:
+    excess = 0.0
+    for a in range(len(query)):
+        below, above = boxes[node, a, 0] - query[a], query[a] - boxes[node, a, 1]
+        gap = below if below > 0 else above if above > 0 else 0.0
+        gap = gap if gap < 1 else 1.0
+        excess += (gap * gap if squared else gap) - limit if query[a] == query[a] else 0.0
+    return excess <= 1e-12
+
+
+@kernel
+def _search(
+    points: Floats,
+    boxes: Floats,
+    bounds: Integers,
+    rows: Floats,
+    begin: int,
+    end: int,
+    limit: float,
+    squared: bool,
+    scratch: Floats,
+    stack: Integers,
+    counts: Integers,
+    out: Codes,
+) -> int:
+    """Search for the points begin:end while `out` has room for all; return where it stopped."""
+    leaves, filled, sums = len(bounds) - 1, 0, scratch[0]
+    for x in range(begin, end):
+        if filled + len(rows) > len(out):
+            return x
+        before, waiting, stack[0] = filled, 1, 1
+        while waiting:
+            waiting -= 1
+            node = stack[waiting]
+            if not _is_near_box(rows[x], boxes, node, limit, squared):
+                continue
+            if node < leaves:
+                stack[waiting], stack[waiting + 1] = 2 * node + 1, 2 * node
+                waiting += 2
+                continue
+            first, last = bounds[node - leaves], bounds[node - leaves + 1]
+            measure_strip(rows[x], points, first, last, squared, sums, scratch[1])
+            for y in range(first, last):
+                out[filled] = y
+                filled += (sums[y - first] <= limit) & (y != x)
+        counts[x] = filled - before
+    return end

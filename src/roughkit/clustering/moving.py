@@ -1,0 +1,175 @@
+"""Moving single nodes to the cluster where they gain most."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit.arrays import Codes, Integers, Mask
+from roughkit.clustering.graph import Geometry, Graph, dissimilar_pairs
+from roughkit.compiler import inline, kernel
+from roughkit.execution import report
+from roughkit.spaces.distinct import scramble
+
+_WORK_PER_CALL = 30_000_000
+_HEAD, _WAITING, _FREE, _VISITS, _RANDOM = range(5)
+
+
+class _State(NamedTuple):
+    labels: Codes
+    sizes: Codes
+    charges: Integers
+    firsts: Codes
+    """With `links`, each cluster's nodes as a doubly linked list; kept only for a geometry."""
+    links: Codes
+    free: Codes
+    """A stack of the labels that no cluster has."""
+    queue: Codes
+    queued: Mask
+    pull: Integers
+    touched: Codes
+    counters: Integers
+
+
+def move_nodes(
+    graph: Graph,
+    geometry: Geometry,
+    labels: Codes,
+    order: Codes,
+    seed: int,
+    *,
+    within: Codes | None = None,
+    heat: float = 0.0,
+    sweeps: int = 0,
+) -> tuple[Codes, int]:
+    """New labels, and the work that they took.
+
+    By default it goes on until no queued node gains by moving; a node that would lose nothing by
+    being alone leaves. With `within`, it makes one pass in which only lone nodes move, and only
+    inside those groups. With `heat`, it anneals for `sweeps` passes, from that temperature to 0.
+    """
+    size = len(labels)
+    state = _State(
+        labels.copy(),
+        np.zeros(size, np.int32),
+        np.zeros(size, np.int64),
+        np.full(size, -1, np.int32),
+        np.empty((size if len(geometry.points) else 0, 2), np.int32),
+        np.empty(size, np.int32),
+        order.copy(),
+        np.ones(size, bool),
+        np.zeros(size, np.int64),
+        np.empty(size + 1, np.int32),
+        np.array([0, size, -1, 0, seed]),
+    )
+    groups, work = labels[:0] if within is None else within, 0
+    while state.counters[_WAITING]:
+        work += _move(graph, geometry, state, groups, heat, sweeps * size)
+        report("Clustering")
+    return state.labels, work
+
+
+@inline
+def _join(graph: Graph, state: _State, node: int, label: int) -> None:
+    state.labels[node] = label
+    state.sizes[label] += 1
+    state.charges[label] += graph.charges[node]
+    if len(state.links):
+        state.links[node, 0], state.links[node, 1] = -1, state.firsts[label]
+        if state.firsts[label] >= 0:
+            state.links[state.firsts[label], 0] = node
+        state.firsts[label] = node
+
+
+@inline
+def _leave(graph: Graph, state: _State, node: int, label: int) -> None:
+    state.sizes[label] -= 1
+    state.charges[label] -= graph.charges[node]
+    if len(state.links):
+        before, after = state.links[node, 0], state.links[node, 1]
+        if before >= 0:
+            state.links[before, 1] = after
+        else:
+            state.firsts[label] = after
+        if after >= 0:
+            state.links[after, 0] = before
+
+
+@inline
+def _noise(counters: Integers, heat: float) -> float:
+    """Gumbel noise, so that the best noisy gain is a draw from the Boltzmann distribution."""
+    if not heat:
+        return 0.0
+    counters[_RANDOM] += 1
+    return -heat * np.log(-np.log(((scramble(counters[_RANDOM]) >> np.uint64(11)) + 0.5) / 2.0**53))
+
+
+@kernel
+def _move(
+    graph: Graph, geometry: Geometry, state: _State, within: Codes, heat: float, hot_visits: int
+) -> int:
+    labels, sizes, charges, firsts, links, free, queue, queued, pull, touched, counters = state
+    size, work = len(labels), 0
+    if counters[_FREE] < 0:
+        counters[_FREE] = 0
+        for node in range(size):
+            _join(graph, state, node, labels[node])
+        for label in range(size):
+            free[counters[_FREE]] = label
+            counters[_FREE] += sizes[label] == 0
+    while counters[_WAITING] and work < _WORK_PER_CALL:
+        node = queue[counters[_HEAD]]
+        counters[_HEAD] = counters[_HEAD] + 1 if counters[_HEAD] + 1 < size else 0
+        counters[_VISITS] += 1
+        warmth = 0.0
+        if counters[_VISITS] <= hot_visits:  # every node stays in the queue
+            warmth = heat * (1 - counters[_VISITS] / hot_visits)
+        else:
+            counters[_WAITING] -= 1
+            queued[node] = False
+        own = labels[node]
+        if len(within) and sizes[own] > 1:
+            continue
+        begin, end = np.uint64(graph.starts[node]), np.uint64(graph.starts[node + 1])
+        touched[0], count = own, 1  # staying comes first, so it wins ties
+        for edge in range(begin, end):
+            other = np.uint32(graph.targets[edge])
+            if not len(within) or within[other] == within[node]:
+                label = np.uint32(labels[other])
+                touched[np.uint64(count)] = label
+                count += (pull[label] == 0) & (label != own) & (count < size)
+                pull[label] += graph.weights[edge]
+        work += 10 + np.int64(end - begin) + (8 * count if warmth else count)
+        _leave(graph, state, node, own)
+        best, most = -1, _noise(counters, warmth)
+        for k in range(count):
+            label = touched[k]
+            gain, pull[label] = pull[label] - graph.charges[node] * charges[label], 0
+            if not sizes[label] or gain + 8 * warmth <= most:
+                continue
+            worth, member = gain + _noise(counters, warmth), firsts[label]
+            while member >= 0 and worth > most:
+                worth -= dissimilar_pairs(graph, geometry, node, member)
+                work += geometry.points.shape[1] * (
+                    (graph.point_starts[node + 1] - graph.point_starts[node])
+                    * (graph.point_starts[member + 1] - graph.point_starts[member])
+                )
+                member = links[member, 1]
+            if worth > most:
+                best, most = label, worth
+        if best < 0 and sizes[own]:
+            counters[_FREE] -= 1
+            best = free[counters[_FREE]]
+        elif best < 0:
+            best = own
+        elif not sizes[own]:
+            free[counters[_FREE]] = own
+            counters[_FREE] += 1
+        _join(graph, state, node, best)
+        if best != own and not len(within) and not warmth:
+            for edge in range(begin, end):
+                other = graph.targets[edge]
+                if not queued[other] and (labels[other] != best or graph.weights[edge] < 0):
+                    queued[other] = True
+                    queue[(counters[_HEAD] + counters[_WAITING]) % size] = other
+                    counters[_WAITING] += 1
+    return work

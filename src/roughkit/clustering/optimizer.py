@@ -1,0 +1,162 @@
+"""Correlation clustering: multilevel moving with refinement, annealed restarts, and crossover.
+
+The cycle is that of the Leiden algorithm (Traag, Waltman and van Eck, Scientific Reports 9, 2019).
+"""
+
+import time
+
+import numpy as np
+
+from roughkit.arrays import Codes, Integers
+from roughkit.clustering.graph import Geometry, Graph, are_dissimilar, contract
+from roughkit.clustering.moving import move_nodes
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices, parallel_map, report
+
+Q = dict(least=6_000_000, per=400, most=100_000_000, sweeps=40, lo=0.3, hi=2.0, level=150_000)
+_TRIES_PER_ROUND = 2
+
+
+def optimize(graph: Graph, geometry: Geometry, seed: int, time_limit: float | None) -> Codes:
+    """A cheap partition. Without a time limit the effort is fixed, so the seed decides the result."""
+    started, size = time.monotonic(), len(graph.charges)
+    effort = min(max(Q["least"], Q["per"] * (len(graph.targets) + 10 * size)), Q["most"])
+    best, work = _cycle(
+        graph, geometry, np.arange(size, dtype=np.int32), np.random.default_rng([seed])
+    )
+    sweeps = int(np.clip(effort / work / 2, 2, Q["sweeps"]))
+    attempt, last = 0, work
+
+    def vary(index: int) -> tuple[Codes, Integers, int]:
+        """Anneal the best partition so far, or start afresh; then run a cycle."""
+        rng = np.random.default_rng([seed, index + 1])
+        start = best if index % 4 != 3 else np.arange(size, dtype=np.int32)
+        heat = np.exp(rng.uniform(np.log(Q["lo"]), np.log(Q["hi"]))) * (1 if index % 2 else 0.6)
+        order = rng.permutation(size).astype(np.int32)
+        hot, annealing = move_nodes(
+            graph, geometry, start, order, int(rng.integers(2**62)), heat=heat, sweeps=sweeps
+        )
+        labels, cycling = _cycle(graph, geometry, hot, rng)
+        return labels, gains_by_node(graph, geometry, labels), annealing + cycling
+
+    gains = None
+    while work + last < effort if time_limit is None else time.monotonic() - started < time_limit:
+        report("Improving the clusters")
+        gains = gains_by_node(graph, geometry, best) if gains is None else gains
+        for labels, others, last in parallel_map(vary, range(attempt, attempt + _TRIES_PER_ROUND)):
+            best, gains = _cross(best, gains, labels, others)
+            work += last
+        attempt += _TRIES_PER_ROUND
+    order = np.arange(size, dtype=np.int32)
+    while not np.array_equal(settled := move_nodes(graph, geometry, best, order, 0)[0], best):
+        best = settled
+    return best
+
+
+def _cycle(
+    graph: Graph, geometry: Geometry, labels: Codes, rng: np.random.Generator
+) -> tuple[Codes, int]:
+    """Move nodes; then move the well-knit parts of clusters as nodes, and so on up."""
+    node_of, work = np.arange(len(labels), dtype=np.int32), 0
+    while True:
+        size = len(labels)
+        order = _shuffled(size, rng)
+        labels, moving = move_nodes(graph, geometry, labels, order, 0)
+        alone = np.arange(size, dtype=np.int32)
+        parts, refining = move_nodes(graph, geometry, alone, order, 0, within=labels)
+        work += moving + refining + 2 * len(graph.targets) + Q["level"]
+        parts, count = _compact(parts)
+        if count == size:
+            return labels[node_of], work
+        graph, node_of = contract(graph, parts, count), parts[node_of]
+        inherited = np.empty(count, np.int32)
+        inherited[parts] = labels
+        labels = _compact(inherited)[0]
+
+
+def _shuffled(size: int, rng: np.random.Generator) -> Codes:
+    """A random order; of a large graph, in runs, so that memory is read in runs too."""
+    run = 1 + size // 20_000
+    order = (rng.permutation(-(-size // run))[:, None] * run + np.arange(run)).ravel()
+    return order[order < size].astype(np.int32)
+
+
+def _compact(labels: Codes) -> tuple[Codes, int]:
+    used = np.zeros(labels.max() + 1, bool)
+    used[labels] = True
+    ranks = np.cumsum(used, dtype=np.int32)
+    return ranks[labels] - np.int32(1), int(ranks[-1])
+
+
+def _cross(
+    first: Codes, gains: Integers, second: Codes, others: Integers
+) -> tuple[Codes, Integers]:
+    """In each region that both partitions cut off from the rest, take the better of the two."""
+    size = len(first)
+    regions = np.arange(2 * size, dtype=np.int32)
+    _unite(first, second, regions)
+    region = regions[first]
+    take = (np.bincount(region, others - gains, 2 * size) >= 0)[region]
+    return _compact(np.where(take, second + np.int32(size), first))[0], np.where(
+        take, others, gains
+    )
+
+
+@inline
+def _root(parents: Codes, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@kernel
+def _unite(first: Codes, second: Codes, parents: Codes) -> None:
+    for node in range(len(first)):
+        parents[_root(parents, second[node] + len(first))] = _root(parents, first[node] + 0)
+    for label in range(len(first)):
+        parents[label] = _root(parents, label)
+
+
+def gains_by_node(graph: Graph, geometry: Geometry, labels: Codes) -> Integers:
+    """For each node of a plain graph: its similar less its dissimilar pairs within its cluster."""
+    similar, dissimilar = fellows(graph, geometry, labels)
+    return (similar - dissimilar) * (geometry.copies if len(geometry.points) else 1)
+
+
+def fellows(graph: Graph, geometry: Geometry, labels: Codes) -> Integers:
+    """For an object of each node of a plain graph: its similar and dissimilar fellows in others."""
+    counts, sizes = np.zeros((2, len(labels)), np.int64), np.bincount(labels)
+    members = np.argsort(labels, kind="stable") if len(geometry.points) else np.arange(len(labels))
+    bounds = np.concatenate(([0], np.cumsum(sizes)))
+    cost = (len(graph.targets) + int(sizes @ sizes) * geometry.points.shape[1]) / len(labels)
+    map_slices(
+        lambda it: _count_fellows(graph, geometry, labels, members[it], members, bounds, counts),
+        len(labels),
+        cost,
+    )
+    counts[1] += graph.charges * (sizes[labels] - 1 - counts[0])
+    return counts
+
+
+@kernel
+def _count_fellows(
+    graph: Graph,
+    geometry: Geometry,
+    labels: Codes,
+    nodes: Integers,
+    members: Integers,
+    bounds: Integers,
+    counts: Integers,
+) -> None:
+    has_points = len(geometry.points) > 0
+    for node in nodes:
+        similar = dissimilar = 0
+        for edge in range(graph.starts[node], graph.starts[node + 1]):
+            other = graph.targets[edge]
+            if labels[other] == labels[node]:
+                similar += geometry.copies[other] if has_points else graph.weights[edge] > 0
+                dissimilar += graph.weights[edge] < 0
+        for at in range(bounds[labels[node]], bounds[labels[node] + 1] if has_points else 0):
+            dissimilar += geometry.copies[members[at]] * are_dissimilar(geometry, node, members[at])
+        counts[0, node], counts[1, node] = similar, dissimilar

@@ -1,0 +1,111 @@
+"""The partial tolerance of a table's rows, by two thresholds on Gower's distance."""
+
+import numpy as np
+
+from roughkit.arrays import Floats
+from roughkit.clustering.graph import Geometry, plain_graph
+from roughkit.clustering.index import Index
+from roughkit.clustering.tolerance import PartialTolerance
+from roughkit.errors import InputError, check_choice, memory_limit
+from roughkit.execution import map_slices
+from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.gower import Gower
+from roughkit.spaces.neighbours import SLACK
+from roughkit.spaces.tolerance import check_radius
+from roughkit.spaces.universe import Universe
+from roughkit.tables.table import Table
+
+_BYTES_PER_PAIR = 60
+_SAMPLED_DISTANCES = 1 << 24
+_PROBES = 256
+R = dict(near=0.88, k=3, ratio=2.0, far=0.2)
+
+
+class RowTolerance:
+    """Rows are similar up to one distance, and dissimilar beyond another."""
+
+    def __init__(
+        self, table: Table, similar: float | None, different: float | None, distance: str
+    ) -> None:
+        check_choice("distance", distance, ("gower", "rms"))
+        for name, threshold in (("similar", similar), ("different", different)):
+            if threshold is not None:
+                check_radius(name, threshold)
+        if similar is not None and different is not None and similar > different:
+            raise InputError(f"similar ({similar}) is above different ({different}); swap them")
+        if not table.attributes:
+            raise InputError("the table has no attribute to measure distances by")
+        self.table = table
+        columns = [table.column(name) for name in table.attributes]
+        rows = distinct_rows(columns, None, len(table))
+        self.gower = Gower(columns, len(table), squared=distance == "rms")
+        # A row of holes is like no other row, not even its own copies.
+        is_blank = np.isnan(self.gower.points).all(axis=0)
+        is_blank[rows.first] = False
+        self._first = np.concatenate((rows.first, np.flatnonzero(is_blank)))
+        self._nodes = np.where(is_blank, len(rows.first) + np.cumsum(is_blank) - 1, rows.merged)
+        self._distinct = self.gower.among(self._first)
+        nearest, self._sample = self._probe()
+        self.similar, self.different = _thresholds(similar, different, nearest, self._sample)
+
+    def _probe(self) -> tuple[Floats, Floats]:
+        """From a few distinct rows: the distances to their nearest, and a sample of all."""
+        size = len(self._first)
+        count, step = min(size, _PROBES), max(1, size * _PROBES // _SAMPLED_DISTANCES)
+
+        def probe(part: slice) -> tuple[Floats, Floats]:
+            distances = self._distinct.distances(self._distinct.points[:, part])
+            distances[np.arange(len(distances)), np.arange(size)[part]] = np.inf
+            places = [0, min(R["k"], size) - 1]
+            return np.partition(distances, places, axis=1)[:, places], distances[:, ::step].ravel()
+
+        cost, longest = self._distinct.points.size + 5 * size, max(1, (1 << 20) // size)
+        nearest, sample = zip(*map_slices(probe, count, cost, longest=longest), strict=True)
+        return np.concatenate(nearest), np.concatenate(sample)
+
+    def build(self) -> PartialTolerance:
+        """Find the similar pairs, unless they would not fit in memory."""
+        size, power = len(self._first), 2 if self.gower.squared else 1
+        share = float(np.mean(self._sample <= self.similar * SLACK))
+        if share * size * size / 2 > 1e5 and share > (
+            fitting := memory_limit() / _BYTES_PER_PAIR / (size * size / 2)
+        ):
+            raise InputError(
+                f"similar {self.similar:g} would make about {share * size * size / 2:,.0f} similar pairs, "
+                f"more than memory holds; --similar {0.9 * np.quantile(self._sample, fitting / 2):.2g} would fit"
+            )
+        index = Index(self._distinct.points, squared=self.gower.squared)
+        counts, targets = index.pairs_within((self.similar * SLACK) ** power, share * size)
+        places = np.argsort(index.order)
+        copies = np.bincount(places[self._nodes])
+        weights = copies[targets]
+        if copies.max() > 1:
+            weights *= np.repeat(copies, counts)
+        graph = plain_graph(np.concatenate(([0], np.cumsum(counts))), targets, weights, charge=0)
+        limit = float(self.different * SLACK) ** power
+        geometry = Geometry(np.ascontiguousarray(index.points.T), copies, limit, self.gower.squared)
+        return PartialTolerance(Universe(self.table.objects), graph, geometry, places[self._nodes])
+
+
+def _thresholds(
+    similar: float | None, different: float | None, nearest: Floats, sample: Floats
+) -> tuple[float, float]:
+    """By default, nearly every row has a similar one, and a usual row a few."""
+    nearest, known = nearest[np.isfinite(nearest).all(axis=1)], sample[np.isfinite(sample)]
+    known = known[:: 1 + len(known) // 100_000]
+    if similar is None:
+        similar = 0.0
+        if len(nearest):
+            similar = _rounded(max(np.quantile(nearest[:, 0], R["near"]), np.median(nearest[:, 1])))
+        if different is not None:
+            similar = min(similar, different)
+    if different is None:
+        usual = np.quantile(known, R["far"]) if len(known) else 0
+        different = max(similar, _rounded(min(R["ratio"] * similar, usual)))
+    return similar, different
+
+
+def _rounded(threshold: float) -> float:
+    """Up to three digits, so that it can be typed again."""
+    rounded = float(f"{threshold:.3g}")
+    return rounded if rounded * SLACK >= threshold else float(f"{threshold * 1.005:.3g}")

@@ -1,0 +1,1 @@
+"""All reducts, the cheapest, and bireducts."""

@@ -1,0 +1,155 @@
+"""The ordering procedure: add each row if no conflict arises, drop each attribute if none does."""
+
+import numpy as np
+
+from roughkit import bits, tile
+from roughkit.arrays import Codes, Integers, Mask, Words
+from roughkit.bits import ONE
+from roughkit.compiler import inline, kernel
+from roughkit.enumeration.pairs import PairProblem
+from roughkit.execution import report
+from roughkit.spaces.blocks import Blocks
+from roughkit.spaces.distinct import scramble
+from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor, surely_alike
+from roughkit.spaces.neighbours import Neighbours
+from roughkit.spaces.scanned import Scanner
+
+_VISITS_PER_CALL = 2_000_000
+
+
+class Walk:
+    """A set of distinct rows without a conflict under a set of attributes."""
+
+    def __init__(self, attributes: list[int]) -> None:
+        self.attributes = attributes
+        self.members = np.empty(0, np.int64)
+
+    def offer(self, rows: Integers) -> None:
+        """Add each of the rows, in turn, that causes no conflict."""
+        raise NotImplementedError
+
+    def try_without(self, attribute: int) -> None:
+        """Drop an attribute, if that causes no conflict."""
+        raise NotImplementedError
+
+
+def start_walk(problem: PairProblem, attributes: list[int]) -> Walk:
+    """No rows yet, under some attributes."""
+    if isinstance(problem.empty, Blocks):
+        return _HashedWalk(problem.fitted.rows.codes, attributes)
+    return _ScannedWalk(problem.granulator.scanner, attributes)
+
+
+class _HashedWalk(Walk):
+    """For equivalences: a hash table holds one member of each block."""
+
+    def __init__(self, codes: Codes, attributes: list[int]) -> None:
+        super().__init__(attributes)
+        self._codes = codes
+        self._table = self._empty_table()
+
+    def _empty_table(self) -> Codes:
+        return np.zeros(2 << self._codes.shape[1].bit_length(), np.int32)
+
+    def offer(self, rows: Integers) -> None:
+        taken = np.empty(len(rows), bool)
+        _insert(self._codes, np.array(self.attributes, np.int64), rows, False, self._table, taken)
+        self.members = np.concatenate((self.members, rows[taken]))
+
+    def try_without(self, attribute: int) -> None:
+        fewer, table = [a for a in self.attributes if a != attribute], self._empty_table()
+        taken = np.empty(len(self.members), bool)
+        if _insert(self._codes, np.array(fewer, np.int64), self.members, True, table, taken):
+            self.attributes, self._table = fewer, table
+
+
+@kernel
+def _insert(
+    codes: Codes, attributes: Integers, rows: Integers, strict: bool, table: Codes, taken: Mask
+) -> bool:
+    """Mark the rows that agree with their block. If `strict`, stop at one that does not."""
+    decision, wrap = len(codes) - 1, np.uint64(len(table) - 1)
+    for i, x in enumerate(rows):
+        key = 0
+        for a in attributes:
+            key = key * 0x5851F42D4C957F2D + codes[a, np.uint64(x)]
+        slot = scramble(key) & wrap
+        while table[slot] and _differ(codes, attributes, x, table[slot] - 1):
+            slot = (slot + ONE) & wrap
+        if not table[slot]:
+            table[slot] = x + 1
+        taken[i] = codes[decision, x] == codes[decision, table[slot] - 1]
+        if strict and not taken[i]:
+            return False
+    return True
+
+
+@inline
+def _differ(codes: Codes, attributes: Integers, x: int, y: int) -> bool:
+    for a in attributes:  # noqa: SIM110
+        if codes[a, np.uint64(x)] != codes[a, np.uint64(y)]:
+            return True
+    return False
+
+
+class _ScannedWalk(Walk):
+    """For tolerances. Conflicts need not be mutual, so it also keeps the rows that members see."""
+
+    def __init__(self, scanner: Scanner, attributes: list[int]) -> None:
+        super().__init__(attributes)
+        self._scanner, self._size = scanner, len(scanner.fitted.rows.weights)
+        self._sets = bits.zeros(2, self._size)
+
+    def offer(self, rows: Integers) -> None:
+        self._admit(self.attributes, rows, self._sets, strict=False)
+        is_member = bits.unpack(self._sets[0], self._size)
+        self.members = np.concatenate((self.members, rows[is_member[rows]]))
+
+    def try_without(self, attribute: int) -> None:
+        fewer, sets = [a for a in self.attributes if a != attribute], bits.zeros(2, self._size)
+        sets[0] = self._sets[0]
+        if self._admit(fewer, self.members[::-1].copy(), sets, strict=True):
+            self.attributes, self._sets = fewer, sets
+
+    def _admit(self, attributes: list[int], rows: Integers, sets: Words, *, strict: bool) -> bool:
+        order = np.array([*attributes, len(self._scanner.fitted.table.attributes)])
+        seen, step = (
+            bits.zeros(1, self._size),
+            min(1024, 1 + _VISITS_PER_CALL // self._scanner.tiles),
+        )
+        for start in range(0, len(rows), step):
+            report("Walking the order")
+            cursor = new_cursor(rows[start : start + step], order)
+            if not _admit(*self._scanner.index, cursor, strict, sets, seen):
+                return False
+        return True
+
+
+@kernel
+def _admit(
+    neighbours: Neighbours, masks: Masks, cursor: Cursor, strict: bool, sets: Words, seen: Words
+) -> bool:
+    """`sets` holds the members, then the rows that they conflict with. If `strict`, all must fit."""
+    tiles, chosen = len(masks.words), len(cursor.attributes) - 1
+    for i, x in enumerate(cursor.xs):
+        bit = ONE << np.uint64(x & 63)
+        fits = not sets[1, x >> 6] & bit
+        for t in range(tiles if fits else 0):
+            rows = everyone(masks, t) & ~surely_alike(neighbours, masks, cursor, i, t, chosen)
+            for stage in range(2):
+                if tile.occupied(rows):
+                    passed = narrow(
+                        neighbours, masks, cursor, i, t, stage * chosen, chosen + stage, rows
+                    )
+                    rows = rows ^ passed if stage else passed
+            if tile.occupied(rows & tile.load(sets, t)):
+                fits = False
+                break
+            tile.store(seen, t, rows)
+        if fits:
+            sets[0, x >> 6] |= bit
+            for t in range(tiles):
+                tile.store(sets, tiles + t, tile.load(sets, tiles + t) | tile.load(seen, t))
+        elif strict:
+            return False
+    return True

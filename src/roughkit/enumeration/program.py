@@ -1,0 +1,83 @@
+"""The integer program for a cheapest hitting set, on HiGHS."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+
+from roughkit.arrays import Array, Floats, Mask
+
+GAP = 1e-7
+
+
+class Solution(NamedTuple):
+    """What a solve found."""
+
+    chosen: list[int] | None
+    bound: float
+    is_optimal: bool
+
+
+class Program:
+    """One 0/1 variable per attribute, and one constraint per set that must be hit."""
+
+    def __init__(self, prices: Floats) -> None:
+        self._size, self._prices = len(prices), prices
+        self._highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+        self._highs.silent()
+        self._highs.HandleUserInterrupt = True
+        self._highs.setOptionValue("mip_rel_gap", 0.0)
+        self._highs.setOptionValue("mip_abs_gap", GAP)
+        self._columns = self._add_columns()
+        self._highs.changeColsIntegrality(self._size, self._columns, np.ones(self._size, np.uint8))
+        self._highs.changeColsCost(self._size, self._columns, prices)
+        self._marks = self._columns[:0]
+
+    def _add_columns(self) -> Array:
+        first = self._highs.getNumCol()
+        self._highs.addVars(self._size, np.zeros(self._size), np.ones(self._size))
+        return np.arange(first, first + self._size, dtype=np.int32)
+
+    def hit(self, sets: Mask) -> None:
+        """Demand an attribute of each set."""
+        for row in sets:
+            self._add_row(1, np.inf, np.flatnonzero(row), np.ones(row.sum()))
+
+    def fix(self, attribute: int, *, chosen: bool) -> None:
+        """Take an attribute, or rule it out."""
+        self._highs.changeColBounds(attribute, chosen, chosen)
+
+    def seek_earliest(self, window: range, ceiling: float) -> None:
+        """From now on, seek the earliest attribute of `window` in a solution within `ceiling`."""
+        if not len(self._marks):  # one mark, on a chosen attribute, costs its position
+            self._marks = self._add_columns()
+            self._add_row(-np.inf, ceiling + GAP, self._columns, self._prices)
+            self._add_row(1, 1, self._marks, np.ones(self._size))
+            for pair in np.stack([self._marks, self._columns], axis=1):
+                self._add_row(-np.inf, 0, pair, np.array([1.0, -1.0]))
+            self._highs.changeColsCost(self._size, self._columns, np.zeros(self._size))
+            self._highs.changeColsCost(self._size, self._marks, self._columns.astype(float))
+            self._highs.setOptionValue("mip_abs_gap", 0.5)
+        inside = (self._columns >= window.start) & (self._columns < window.stop)
+        self._highs.changeColsBounds(self._size, self._marks, np.zeros(self._size), inside * 1.0)
+
+    def _add_row(self, low: float, high: float, columns: Array, factors: Floats) -> None:
+        self._highs.addRow(low, high, len(columns), columns.astype(np.int32), factors)
+
+    def solve(self, seconds: float) -> Solution:
+        """Solve on another thread, so that Ctrl-C gets through."""
+        self._highs.setOptionValue("time_limit", max(seconds, 1e-3))
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                pool.submit(self._highs.run).result()
+            except KeyboardInterrupt:
+                self._highs.cancelSolve()
+                raise
+        found = self._highs.getSolution()
+        values = np.array(found.col_value[: self._size])
+        return Solution(
+            np.flatnonzero(values > 0.5).tolist() if found.value_valid else None,
+            self._highs.getInfo().mip_dual_bound,
+            self._highs.getModelStatus() == highspy.HighsModelStatus.kOptimal,
+        )

@@ -1,0 +1,109 @@
+"""A quick, random choice of telling attributes, from the granules of a few rows within one tile."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughkit import tile
+from roughkit.arrays import Floats, Integers, Words
+from roughkit.compiler import kernel
+from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
+from roughkit.spaces.neighbours import Neighbours
+from roughkit.spaces.scanned import Scanner
+
+PROBES = 128
+_HELPFUL = 0.1
+_PATIENCES = 1, 2, 4, 8
+
+
+class Sketch:
+    """The search state for one draw: reached when granules agree about as well as it aims for."""
+
+    settled = False
+
+    def __init__(self, scanner: Scanner, rng: np.random.Generator, tried: int) -> None:
+        self._scanner, self._rng, self._tried = scanner, rng, tried
+        size = min(len(scanner.fitted.rows.weights), tile.BITS)
+        count = len(scanner.fitted.table.attributes)
+        self._cursor = new_cursor(rng.permutation(size)[:PROBES], np.arange(count + 1))
+        self._sets = np.empty((len(self._cursor.xs), 2, tile.WORDS), np.uint64)
+        self.agreement = self._narrow(-1)
+        self.aim = 1.0
+        self._patience = rng.choice(
+            _PATIENCES
+        )  # an impatient draw takes a worse column, for variety
+
+    def add(self, attributes: Sequence[int]) -> "Sketch":
+        """Add attributes. A draw never goes back, so this changes the state itself."""
+        for a in attributes:
+            self.agreement = self._narrow(a)
+        return self
+
+    def _narrow(self, attribute: int) -> float:
+        return _narrow(*self._scanner.index, self._cursor, attribute, self._sets)
+
+    @property
+    def reached(self) -> bool:
+        """Whether the mean share of a granule that agrees has reached the aim."""
+        return self.agreement >= self.aim
+
+    def gains(self, candidates: Integers) -> Floats:
+        """The agreement with each of a few random candidates, and with more until one helps."""
+        gains = self._rng.random(len(candidates)) - 2  # no ties, and below any agreement
+        helpful = self.agreement + _HELPFUL * (1 - self.agreement)
+        order = np.argsort(gains)[: self._patience * self._tried]
+        _try(
+            *self._scanner.index,
+            self._cursor,
+            candidates,
+            order,
+            self._tried,
+            helpful,
+            self._sets,
+            gains,
+        )
+        return gains
+
+    def pair_gains(self, candidates: Integers, gains: Floats) -> None:
+        """Chance finds the pairs."""
+
+
+@kernel
+def _narrow(neighbours: Neighbours, masks: Masks, cursor: Cursor, a: int, sets: Words) -> float:
+    """Narrow each probe's granule and its agreeing part by attribute a; -1 starts them."""
+    total, t = 0.0, np.int64(0)
+    j = a if a >= 0 else len(cursor.attributes) - 1
+    for i in range(len(cursor.xs)):
+        granule = tile.load(sets, 2 * i) if a >= 0 else everyone(masks, t)
+        agreeing = narrow(neighbours, masks, cursor, i, t, j, j + 1, granule)
+        if a >= 0:
+            granule, agreeing = agreeing, agreeing & tile.load(sets, 2 * i + 1)
+        tile.store(sets, 2 * i, granule)
+        tile.store(sets, 2 * i + 1, agreeing)
+        total += tile.total(tile.ones(agreeing)) / tile.total(tile.ones(granule))
+    return total / len(cursor.xs)
+
+
+@kernel
+def _try(
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    candidates: Integers,
+    order: Integers,
+    fewest: int,
+    helpful: float,
+    sets: Words,
+    gains: Floats,
+) -> None:
+    t, is_helped = np.int64(0), False
+    for count, c in enumerate(order):
+        if is_helped and count >= fewest:
+            break
+        total, a = 0.0, candidates[c]
+        for i in range(len(cursor.xs)):
+            granule = narrow(neighbours, masks, cursor, i, t, a, a + 1, tile.load(sets, 2 * i))
+            agreeing = granule & tile.load(sets, 2 * i + 1)
+            total += tile.total(tile.ones(agreeing)) / tile.total(tile.ones(granule))
+        gains[c] = total / len(cursor.xs) + 1e-6 * gains[c]
+        is_helped |= gains[c] >= helpful

@@ -1,0 +1,144 @@
+"""The three layers of knowledge distance: between granules, spaces and boundaries."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from roughkit import bits
+from roughkit.arrays import Floats, Integers, Mask
+from roughkit.errors import InputError, check_memory
+from roughkit.execution import threads
+from roughkit.spaces.concepts import Levels, sides
+from roughkit.spaces.space import Space
+from roughkit.spaces.storage import Partition
+from roughkit.spaces.universe import Objects
+from roughkit.summary import Grid, Summarized, Summary
+
+_ROUNDING = 1e-13
+
+
+def _degrees(space: Space, concept: Any) -> Floats:
+    return np.ones(len(space)) if concept is None else space.membership(concept)
+
+
+def granule_distance(
+    space: Space, first: Objects, second: Objects, concept: Any = None, *, relative: bool = False
+) -> float:
+    """The share of the universe that lies in just one of two sets (NGD).
+
+    With a concept, each object counts by its degree (FNGD). If `relative`, the share is of the two
+    sets' union.
+
+    >>> import roughkit as rk
+    >>> rk.granule_distance(rk.Space.from_partition(range(5)), {0, 1, 2}, {1, 2, 3})
+    0.4
+    """
+    one, other = space.objects.mask(first), space.objects.mask(second)
+    whole = int((one | other).sum()) if relative else len(space)
+    return float(_degrees(space, concept)[one ^ other].sum()) / max(1, whole)
+
+
+def space_distance(space: Space, other: Space, concept: Any = None) -> float:
+    """The mean granule distance between each object's two granules (NGSD; FNGSD with a concept).
+
+    The concept is a set of objects, a degree per object, or a class of the table. Time is linear
+    for two partitions; otherwise it is three passes over the granules, in linear memory.
+
+    >>> import roughkit as rk
+    >>> fine, coarse = map(rk.Space.from_partition, ([1, 2, 3, 4], [1, 1, 2, 2]))
+    >>> rk.space_distance(fine, coarse)
+    0.25
+    """
+    with threads():
+        both, degrees = space.meet(other), _degrees(space, concept)
+        apart = space.weigh(degrees) + other.weigh(degrees)
+        return (
+            float(without_rounding(apart - 2 * both.weigh(degrees), apart).sum()) / len(space) ** 2
+        )
+
+
+def without_rounding(differences: Floats, scale: Floats) -> Floats:
+    """Differences of sums, with 0 where they are only the rounding of numbers of that scale."""
+    return np.where(differences > _ROUNDING * scale, differences, 0)
+
+
+def regions(space: Space, degrees: Floats, levels: Levels) -> tuple[Mask, Mask]:
+    """The positive region of a concept, and all but its negative region."""
+    inside, not_outside = sides(degrees, levels)
+    return space.lower_mask(inside), space.upper_mask(not_outside)
+
+
+def boundary_distance(
+    space: Space, other: Space, concept: Any, *, levels: Levels = (0, 1)
+) -> float:
+    """How much of a concept lies in the boundary of just one of two spaces, per object (FNBRD).
+
+    Degrees up to the first of `levels` count as outside the concept, and from the second as inside.
+    """
+    space.objects.check_same(other.objects)
+    degrees = space.membership(concept)
+    first, second = (
+        upper & ~lower for lower, upper in (regions(it, degrees, levels) for it in (space, other))
+    )
+    return float(degrees[first ^ second].sum()) / len(space)
+
+
+@dataclass(frozen=True, repr=False)
+class Flows(Summarized):
+    """How the blocks of one partition spread over those of another."""
+
+    rows: list[Any]
+    """The first object of each block of the first partition."""
+    columns: list[Any]
+    counts: Integers
+    """How many objects each two blocks share."""
+    distances: Floats
+    """What each two blocks add to the space distance."""
+
+    def summary(self) -> Summary:
+        """The pairs of blocks that share objects."""
+        rows = [
+            [
+                str(self.rows[i]),
+                str(self.columns[j]),
+                f"{self.counts[i, j]:,}",
+                f"{self.distances[i, j]:.4g}",
+            ]
+            for i, j in np.argwhere(self.counts)
+        ]
+        return Summary(
+            f"Flows between {len(self.rows):,} and {len(self.columns):,} blocks, "
+            f"at a space distance of {self.distances.sum():.4g}",
+            [Grid(["from the block of", "to the block of", "objects", "distance"], rows)],
+        )
+
+
+def flows(space: Space, other: Space, concept: Any = None) -> Flows:
+    """The matrix of flows between two partitions. Its distances add up to the space distance."""
+    space.objects.check_same(other.objects)
+    degrees = _degrees(space, concept)
+    (rows, left), (columns, right) = _blocks(space), _blocks(other)
+    shape = len(rows), len(columns)
+    check_memory(40.0 * shape[0] * shape[1], "the matrix of flows", "space_distance needs none")
+    counts, masses = (
+        np.bincount(left * shape[1] + right, weights, shape[0] * shape[1]).reshape(shape)
+        for weights in (None, degrees)
+    )
+    apart = masses.sum(axis=1)[:, None] + masses.sum(axis=0)
+    distances = counts * without_rounding(apart - 2 * masses, apart) / len(space) ** 2
+    return Flows(space.objects.labels(rows), space.objects.labels(columns), counts, distances)
+
+
+def _blocks(space: Space) -> tuple[Integers, Integers]:
+    """The first position of each block, in order, and each position's block."""
+    partition = space.storage.as_partition()
+    if partition is None:
+        with threads():
+            firsts = [
+                bits.unpack(sets, len(space)).argmax(axis=1) for _, sets in space.storage.blocks()
+            ]
+        partition = Partition(np.concatenate(firsts))
+        if Space(space.objects, partition, "") != space:
+            raise InputError(f"flows need partitions, but the granules of {space.name} overlap")
+    return partition.numbered()

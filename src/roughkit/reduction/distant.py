@@ -1,0 +1,112 @@
+"""The search state for seeing a concept as all attributes do: its granules, or its boundary."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from roughkit.arrays import Floats, Integers, Mask
+from roughkit.measures.distances import without_rounding
+from roughkit.spaces.concepts import Levels, sides
+from roughkit.spaces.granulate import Granulator
+from roughkit.spaces.storage import Storage
+
+_PROBES = 1024
+_SLACK = 1e-9
+
+
+class Yardstick:
+    """Measures, per distinct row, how far some attributes are from all of them."""
+
+    def __init__(
+        self,
+        granulator: Granulator,
+        criterion: str,
+        degrees: Floats,
+        levels: Levels,
+        *,
+        exact: bool,
+    ) -> None:
+        self.granulator, self._criterion = granulator, criterion
+        self._rows = granulator.fitted.rows
+        # To tell whether a distance is 0, counting the concept's members is enough, and exact.
+        self._masses = np.bincount(self._rows.merged, degrees > 0 if exact else degrees)
+        inside, not_outside = sides(degrees, levels)
+        self._sides = [np.bincount(self._rows.merged, it) > 0 for it in (~inside, not_outside)]
+        self._full = granulator.storage(range(len(granulator.table.attributes)))
+
+    @cached_property
+    def _full_masses(self) -> Floats:
+        return self._full.weigh(self._masses)
+
+    @cached_property
+    def _full_boundary(self) -> Mask:
+        return self._mixing(self._full, None) > 0
+
+    def _mixing(self, storage: Storage, xs: Integers | None) -> Floats:
+        """How many rows of the rarer side keep each granule in the boundary."""
+        return np.minimum(*(storage.weigh(side, xs) for side in self._sides))
+
+    def distances(self, attributes: Sequence[int], xs: Integers) -> tuple[Floats, Floats]:
+        """What each of the rows adds to the distance, and a finer figure to guide a search."""
+        storage = self.granulator.storage(attributes)
+        if self._criterion == "boundary":
+            mixing = self._mixing(storage, xs)
+            distances = self._masses[xs] * ((mixing > 0) != self._full_boundary[xs])
+            return distances, distances * np.log2(2 + mixing)
+        apart, shared = (
+            storage.weigh(self._masses, xs) + self._full_masses[xs],
+            self._full_masses[xs],
+        )
+        if self.granulator.fitted.is_joint:
+            shared = storage.meet(self._full).weigh(self._masses, xs)
+        distances = self._rows.weights[xs] * without_rounding(apart - 2 * shared, apart)
+        return distances, distances
+
+
+class Distant:
+    """A set of attributes, and whether its distance from all of them is within the allowance."""
+
+    def __init__(
+        self, yardstick: Yardstick, attributes: Sequence[int], suspects: Integers, allowance: float
+    ) -> None:
+        self._yardstick, self._attributes = yardstick, list(attributes)
+        self._suspects, self._allowance = suspects, allowance
+        self._monotone = not yardstick.granulator.fitted.is_joint
+
+    @classmethod
+    def start(cls, yardstick: Yardstick, epsilon: float) -> "Distant":
+        """The state of no attributes."""
+        state = cls(yardstick, [], yardstick.granulator.fitted.rows.shuffled, 0.0)
+        state._allowance = epsilon * (1 + _SLACK) * state._distance
+        return state
+
+    def add(self, attributes: Sequence[int]) -> "Distant":
+        """The state with these attributes too."""
+        larger = [*self._attributes, *attributes]
+        return Distant(self._yardstick, larger, self._suspects, self._allowance)
+
+    @cached_property
+    def _distance(self) -> float:
+        distances, _ = self._yardstick.distances(self._attributes, self._suspects)
+        if self._monotone:
+            self._suspects = self._suspects[distances > 0]
+        return float(distances.sum())
+
+    @property
+    def reached(self) -> bool:
+        """Whether the distance is within the allowance."""
+        return self._distance <= self._allowance
+
+    @property
+    def settled(self) -> bool:
+        """Whether it is, and more attributes cannot change that."""
+        return self._monotone and self.reached
+
+    def gains(self, candidates: Integers) -> Floats:
+        """Minus the distance of some rows with each candidate added."""
+        probes, measure = self._suspects[:_PROBES], self._yardstick.distances
+        return -np.array([measure([*self._attributes, a], probes)[1].sum() for a in candidates])
+
+    def pair_gains(self, candidates: Integers, gains: Floats) -> None:
+        """The finer figure falls with every row that leaves a granule, so no step stalls."""
