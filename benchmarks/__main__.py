@@ -5,7 +5,17 @@ import os
 import platform
 import sys
 
-SUITES = ("reduce", "reading", "spaces", "enumeration", "measures", "clustering")
+SUITES = (
+    "reduce",
+    "reading",
+    "spaces",
+    "enumeration",
+    "measures",
+    "clustering",
+    "selection",
+    "classifiers",
+    "scale",
+)
 
 if __name__ == "__main__":
     if "ROUGHKIT_DATA" not in os.environ:

@@ -9,7 +9,9 @@ import numpy as np
 from benchmarks import data
 from benchmarks.harness import measure, ratio
 
-GENERATED = [(kind, size) for kind in ("geometric", "small-world", "blocks") for size in (300, 3000, 30_000)]
+GENERATED = [
+    (kind, size) for kind in ("geometric", "small-world", "blocks") for size in (300, 3000, 30_000)
+]
 
 
 def pace_graphs():
@@ -27,7 +29,9 @@ def generate(kind, size, seed=0):
     if kind == "geometric":
         from scipy.spatial import KDTree
 
-        edges = KDTree(rng.random((size, 2))).query_pairs((20 / np.pi / size) ** 0.5, output_type="ndarray")
+        edges = KDTree(rng.random((size, 2))).query_pairs(
+            (20 / np.pi / size) ** 0.5, output_type="ndarray"
+        )
     else:
         xs = np.arange(size).repeat(19 if kind == "blocks" else 10)
         ys = xs + np.resize(np.arange(1, len(xs) // size + 1), len(xs))
@@ -70,7 +74,10 @@ def leiden(edges, size, runs, iterations):
 
     def run():
         random.seed(0)
-        found = (graph.community_leiden("CPM", resolution=0.5, n_iterations=iterations) for _ in range(runs))
+        found = (
+            graph.community_leiden("CPM", resolution=0.5, n_iterations=iterations)
+            for _ in range(runs)
+        )
         return min(cost_of(edges, np.array(it.membership)) for it in found)
 
     return run
@@ -98,11 +105,19 @@ def leiden_graph(path, size, runs, iterations):
 def ours_table(name):
     import roughkit as rk
 
-    X, _, nominal = data.load(name) if name != "points" else (np.random.default_rng(0).normal(size=(10**6, 3)), 0, [])
+    X, _, nominal = (
+        data.load(name)
+        if name != "points"
+        else (np.random.default_rng(0).normal(size=(10**6, 3)), 0, [])
+    )
 
     def run():
         found = rk.cluster(rk.Table(X, nominal=nominal))
-        return [len(found.singletons) / len(X), np.bincount(found.labels).max() / len(X), len(found.granule_labels)]
+        return [
+            len(found.singletons) / len(X),
+            np.bincount(found.labels).max() / len(X),
+            len(found.granule_labels),
+        ]
 
     return run
 
@@ -122,7 +137,10 @@ def graphs():
     yield "25 PACE graphs (20 runs)", f"{own.answer} optimal", own, f"{peer.answer} optimal", peer
     for kind, size in GENERATED:
         path = stored(kind, size)
-        own, peer = measure(ours_graph, path, size), measure(leiden_graph, path, size, 5, 10, peer="igraph")
+        own, peer = (
+            measure(ours_graph, path, size),
+            measure(leiden_graph, path, size, 5, 10, peer="igraph"),
+        )
         yield f"{kind}, {size:,} (5 runs)", f"{own.answer:,}", own, f"{peer.answer:,}", peer
 
 
@@ -130,7 +148,10 @@ def million():
     """1,000,000 vertices, 10,000,000 edges, planted blocks of 20; Leiden with its 2 iterations"""
     yield "", "cost", "time", "peak memory"
     path = stored("blocks", 10**6)
-    own, peer = measure(ours_graph, path, 10**6), measure(leiden_graph, path, 10**6, 1, 2, peer="igraph")
+    own, peer = (
+        measure(ours_graph, path, 10**6),
+        measure(leiden_graph, path, 10**6, 1, 2, peer="igraph"),
+    )
     for name, it in (("roughkit", own), ("Leiden", peer)):
         yield name, f"{it.answer:,}", it, f"{it.megabytes:,.0f} MB"
     yield "ratio", "", ratio(peer, own), ""

@@ -17,6 +17,7 @@ PEERS = {
     "scikit-rough": ["scikit-rough==0.1.3", "scikit-learn<1.8"],
     "fuzzy-rough-learn": ["fuzzy-rough-learn==0.2.2"],
     "igraph": ["igraph", "numpy"],
+    "selectors": ["skrebate", "boruta", "fast-select"],
 }
 
 

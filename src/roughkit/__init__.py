@@ -10,7 +10,8 @@ __version__ = "0.1.0.dev0"
 
 if TYPE_CHECKING:
     from roughkit import examples as examples
-    from roughkit.clustering.granules import cluster as cluster
+    from roughkit.clustering.cluster import cluster as cluster
+    from roughkit.clustering.granules import Granules as Granules
     from roughkit.clustering.tolerance import PartialTolerance as PartialTolerance
     from roughkit.display.tabulate import approximation_table as approximation_table
     from roughkit.display.tabulate import neighborhood_table as neighborhood_table
@@ -35,9 +36,12 @@ if TYPE_CHECKING:
     from roughkit.measures.distances import space_distance as space_distance
     from roughkit.measures.peaks import density_peaks as density_peaks
     from roughkit.measures.uncertainty import uncertainty as uncertainty
+    from roughkit.prediction.rank import rank_attributes as rank_attributes
+    from roughkit.prediction.select import select_attributes as select_attributes
     from roughkit.reduction.reduct import find_reduct as find_reduct
     from roughkit.reduction.reduct import is_reduct as is_reduct
     from roughkit.reduction.result import Reduct as Reduct
+    from roughkit.rules.ruleset import induce_rules as induce_rules
     from roughkit.spaces.counterexamples import find_counterexample as find_counterexample
     from roughkit.spaces.granulate import granulate as granulate
     from roughkit.spaces.laws import Law as Law
@@ -48,11 +52,14 @@ if TYPE_CHECKING:
     from roughkit.spaces.tolerance import Tolerance as Tolerance
     from roughkit.tables.read import read_table as read_table
     from roughkit.tables.table import Table as Table
+    from roughkit.workflows.assess import assess as assess
     from roughkit.workflows.compare import compare_models as compare_models
     from roughkit.workflows.sweep import sweep as sweep
+    from roughkit.workflows.validate import cross_validate as cross_validate
 
 _HOMES = {
-    "cluster": "clustering.granules",
+    "cluster": "clustering.cluster",
+    "Granules": "clustering.granules",
     "PartialTolerance": "clustering.tolerance",
     "approximation_table": "display.tabulate",
     "neighborhood_table": "display.tabulate",
@@ -77,9 +84,12 @@ _HOMES = {
     "space_distance": "measures.distances",
     "density_peaks": "measures.peaks",
     "uncertainty": "measures.uncertainty",
+    "rank_attributes": "prediction.rank",
+    "select_attributes": "prediction.select",
     "find_reduct": "reduction.reduct",
     "is_reduct": "reduction.reduct",
     "Reduct": "reduction.result",
+    "induce_rules": "rules.ruleset",
     "find_counterexample": "spaces.counterexamples",
     "granulate": "spaces.granulate",
     "Law": "spaces.laws",
@@ -90,8 +100,10 @@ _HOMES = {
     "Tolerance": "spaces.tolerance",
     "read_table": "tables.read",
     "Table": "tables.table",
+    "assess": "workflows.assess",
     "compare_models": "workflows.compare",
     "sweep": "workflows.sweep",
+    "cross_validate": "workflows.validate",
 }
 __all__ = ["examples", *_HOMES]  # noqa: PLE0604
 

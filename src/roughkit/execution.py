@@ -5,9 +5,9 @@ import numbers
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from roughkit.errors import InputError
 
@@ -39,12 +39,20 @@ def threads(jobs: int | None = None) -> Iterator[None]:
         return
     count = jobs or _cores()
     pool = ThreadPoolExecutor(count)
-    token = _pool.set((pool, count))
+    try:
+        with _setting(_pool, (pool, count)):
+            yield
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _pool.reset(token)
-        pool.shutdown(cancel_futures=True)
+        variable.reset(token)
 
 
 def stepwise(items: Iterator[Item], jobs: int | None) -> Iterator[Item]:
@@ -103,14 +111,19 @@ def map_slices(
     return parallel_map(function, slices, stage)
 
 
-@contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def map_jobs(function: Callable[[Item], Answer], items: Sequence[Item], stage: str) -> list[Answer]:
+    """`parallel_map` for whole jobs, each of which then works on the one thread that it was given."""
+
+    def alone(item: Item) -> Answer:
+        with threads(1), _setting(_listener, None):
+            return function(item)
+
+    return parallel_map(alone, items, stage)
+
+
+def listening(listener: Listener) -> AbstractContextManager[None]:
     """Send the progress of the work inside the block to `listener`."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
+    return _setting(_listener, listener)
 
 
 def report(stage: str, done: int = 0, total: int | None = None) -> None:

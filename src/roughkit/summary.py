@@ -127,6 +127,25 @@ class Summarized:
         return self.summary().to_html()
 
 
+class Combined(Summarized):
+    """A result with others that go below it, and under their names in its JSON."""
+
+    def __init__(self, main: Summarized, **others: Summarized | None) -> None:
+        self._main, self._others = main, {name: it for name, it in others.items() if it}
+
+    def summary(self) -> Summary:
+        """The main summary, then each other under its title."""
+        whole = self._main.summary()
+        parts = list(whole.parts)
+        for other in (it.summary() for it in self._others.values()):
+            parts += ["", other.title, *other.parts]
+        return Summary(whole.title, parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The main result's entries, and one for each other."""
+        return self._main.to_dict() | plain(self._others)
+
+
 def plain(value: Any) -> Any:
     """A value as lists, dictionaries, numbers and text."""
     if value is None or isinstance(value, str | int | float):

@@ -7,11 +7,13 @@ import roughkit as rk
 from roughkit.cli.options import (
     MODEL,
     RUN,
+    SIMILARITY,
     TABLE,
     File,
     ModelOptions,
     Names,
     RunOptions,
+    SimilarityOptions,
     TableOptions,
     Text,
     split,
@@ -33,6 +35,8 @@ def run(
     type: int = 1,
     precision: float = 1,
     relation: bool = False,
+    granules: bool = False,
+    similarity: SimilarityOptions = SIMILARITY,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -46,23 +50,45 @@ def run(
         type: The type of approximation: 1, 2 or 3.
         precision: For type 1: the share of a granule that must lie in the set.
         relation: FILE lists the pairs of a relation, one per line.
+        granules: Use the granules of `roughkit cluster`, and compare the classical pair with the
+            pair through representatives. --similar, --different and a .gr FILE imply it.
     """
-    if (concept is None) == (objects is None) or (relation and objects is None):
-        raise InputError("give either --concept CLASS or --objects 0,2; a relation takes --objects")
+    if (concept is None) == (objects is None):
+        raise InputError("give either --concept CLASS or --objects 0,2")
 
     def work() -> Summarized:
+        from roughkit.tables.graphs import is_graph
+
         chosen: Objects
-        if relation:
-            space = _read_relation(file, table).neighborhoods(model.neighborhood, model.beta)
+        space: rk.Space
+        clustered = granules or is_graph(file) or similarity != SIMILARITY
+        if clustered and (type, precision) != (1, 1):
+            raise InputError(
+                "granules have their own two pairs, so they take no --type or --precision"
+            )
+        if relation or is_graph(file):
+            if concept is not None:
+                raise InputError("pairs have no classes; give --objects")
+            if clustered:
+                space = rk.cluster(
+                    rk.PartialTolerance.read(file, table.reading), **vars(similarity)
+                )
+            else:
+                space = _read_relation(file, table).neighborhoods(model.neighborhood, model.beta)
         else:
             data = table.read(file, needs_target=concept is not None)
             names = None if attributes is None else split(attributes, data.columns)
-            space = rk.granulate(data, names, model.build())
+            if clustered:
+                space = rk.cluster(data.keeping(names), **vars(similarity))
+            else:
+                space = rk.granulate(data, names, model.build())
         if concept is None:
             labels = {str(label): label for label in space.universe}
             chosen = {labels.get(text, text) for text in split(objects)}
         else:
             chosen = data.concept(concept)
+        if isinstance(space, rk.Granules):
+            return space.compare_pairs(chosen)
         return space.approximate(chosen, type=type, precision=precision)
 
     running.show(work)

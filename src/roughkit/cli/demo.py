@@ -3,10 +3,17 @@
 import roughkit as rk
 from roughkit.cli.options import RUN, RunOptions
 from roughkit.display.terminal import note
+from roughkit.summary import Combined, Summarized
 
 
 def run(*, running: RunOptions = RUN) -> None:
     """Reduce a generated clinical table, mixed and incomplete."""
     note("This table is generated and describes no real patient.")
     note("On your own: roughkit reduce patients.csv --target diagnosis")
-    running.show(lambda: rk.find_reduct(rk.examples.clinic()))
+
+    def work() -> Summarized:
+        table = rk.examples.clinic()
+        reduct = rk.find_reduct(table)
+        return Combined(reduct, assessment=rk.assess(table, reduct))
+
+    running.show(work)

@@ -17,10 +17,14 @@ COMMANDS = {
     "reduce": "Find columns, none spare, that tell the classes apart as well as all do.",
     "all-reducts": "List or count every reduct.",
     "bireducts": "Find rows and columns that go together without a conflict.",
+    "select": "Choose the columns that predict the target.",
+    "rank": "Score every column, with the level of chance.",
+    "rules": "Induce readable rules.",
     "compare": "Compare the neighborhood kinds on a table.",
     "approximate": "Approximate a class or a set of objects.",
     "measure": "Measure uncertainty, and the distance between two sets of columns.",
     "peaks": "Cluster rows around the densest granules.",
+    "cluster": "Form granules of similar rows, with their representatives.",
 }
 
 

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -225,5 +225,49 @@ class ConceptOptions:
         return low, high
 
 
+@Parameter(name="*", group=Group("Similarity", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class SimilarityOptions:
+    """Which rows are similar, and how long to search for granules."""
+
+    similar: float | None = None
+    """Rows are similar up to this distance, from 0 to 1; by default, from the data."""
+    different: float | None = None
+    """Rows are dissimilar beyond this distance."""
+    distance: Literal["gower", "rms"] = "gower"
+    """The mean difference over the columns known in both rows, or its root mean square."""
+    seed: int = 0
+    """For the search."""
+    time_limit: float | None = None
+    """Keep improving the granules for this many seconds."""
+
+
+@Parameter(name="*", group=Group("Trust", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class TrustOptions:
+    """How to check a choice of columns."""
+
+    cross_validate: bool = False
+    """Also predict held-out rows, with the columns chosen anew in each fold."""
+    folds: int = 5
+    """The number of folds."""
+    group: str | None = None
+    """A column, such as a patient's number, whose rows stay together. It is no attribute."""
+    seed: int = 0
+    """For shuffles and folds."""
+
+    def validate(self, table: "Table", model: "Model", **options: Any) -> Summarized | None:
+        """The cross-validation, if it was asked for."""
+        if not self.cross_validate:
+            return None
+        from roughkit.workflows.validate import cross_validate
+
+        return cross_validate(
+            table, model, group=self.group, folds=self.folds, seed=self.seed, **options
+        )
+
+
+TRUST = TrustOptions()
+SIMILARITY = SimilarityOptions()
 TABLE, MODEL, RUN = TableOptions(), ModelOptions(), RunOptions()
 LIMITS, CONCEPT = LimitOptions(), ConceptOptions()

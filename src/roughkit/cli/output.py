@@ -1,8 +1,8 @@
 """`--output`: checked before the work starts, written after it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from roughkit.display.terminal import note
 
@@ -28,10 +28,16 @@ class Output:
         self._source = source if self._path else None
         return source
 
-    def write(self, names: Iterable[str | None]) -> None:
-        """Write the named columns."""
-        if self._path and self._source:
-            from roughkit.tables.write import write_columns
+    def write(self, names: Iterable[str | None], **added: Sequence[Any]) -> None:
+        """Write the named columns, if a table was read, and then some new ones."""
+        if not self._path:
+            return
+        import polars as pl
 
-            write_columns(self._source, [name for name in names if name], self._path)
-            note(f"Wrote {self._path}.")
+        from roughkit.tables.write import write_columns, write_frame
+
+        if self._source:
+            write_columns(self._source, [name for name in names if name], self._path, added)
+        else:
+            write_frame(pl.DataFrame(added), self._path)
+        note(f"Wrote {self._path}.")

@@ -9,17 +9,19 @@ from roughkit.cli.options import (
     MODEL,
     RUN,
     TABLE,
+    TRUST,
     ConceptOptions,
     File,
     ModelOptions,
     Names,
     RunOptions,
     TableOptions,
+    TrustOptions,
     split,
 )
 from roughkit.cli.output import Output
 from roughkit.errors import InputError
-from roughkit.summary import Summarized
+from roughkit.summary import Combined, Summarized
 
 
 def run(
@@ -33,6 +35,7 @@ def run(
     costs: Path | None = None,
     time_limit: float | None = None,
     output: Path | None = None,
+    trust: TrustOptions = TRUST,
     about: ConceptOptions = CONCEPT,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
@@ -56,30 +59,29 @@ def run(
         )
 
     def work() -> Summarized:
+        from roughkit.prediction.sample import with_groups
+
         chosen, out = model.build(), Output(output, file, model.tolerances, costs)
         data = table.build(out.remember(table.source(file)), needs_target=not about.membership)
-        required = split(require, data.columns)
-        options: dict[str, Any] = {"preserve": preserve, "require": required}
+        options: dict[str, Any] = {"preserve": preserve, "require": split(require, data.columns)}
         if shortest or costs:
             from roughkit.tables.pairs import read_costs
 
-            prices = read_costs(costs, table.reading) if costs else None
-            result: rk.Reduct = rk.shortest_reduct(
-                data, chosen, costs=prices, time_limit=time_limit, **options
-            )
+            options |= {
+                "costs": costs and read_costs(costs, table.reading),
+                "time_limit": time_limit,
+            }
         else:
-            result = rk.find_reduct(
-                data,
-                chosen,
-                epsilon=epsilon,
-                concept=about.concept,
-                membership=about.membership,
-                levels=about.parsed_levels(),
-                **options,
-            )
+            options |= vars(about) | {"epsilon": epsilon, "levels": about.parsed_levels()}
+        method = "shortest" if shortest or costs else "reduct"
+        find: Any = rk.shortest_reduct if shortest or costs else rk.find_reduct
+        result = find(with_groups(data, trust.group)[0], chosen, **options)
+        validation, assessment = trust.validate(data, chosen, method=method, **options), None
+        if data.target and about == CONCEPT and len(data.column(data.target).values) > 1:
+            assessment = rk.assess(data, result, chosen, group=trust.group, seed=trust.seed)
         out.write(
             [*result.attributes, data.target, about.membership and data.resolve(about.membership)]
         )
-        return result
+        return Combined(result, assessment=assessment, cross_validation=validation)
 
     running.show(work)

@@ -9,18 +9,18 @@ import numpy as np
 from roughkit.arrays import Array, Codes, Floats, Integers, Mask, Words
 from roughkit.clustering.axioms import granule_laws
 from roughkit.clustering.graph import Graph
-from roughkit.clustering.optimizer import fellows, optimize
+from roughkit.clustering.optimizer import fellows
 from roughkit.clustering.rows import RowTolerance
 from roughkit.clustering.tolerance import PartialTolerance
 from roughkit.compiler import kernel
 from roughkit.errors import InputError, listing
-from roughkit.execution import check_seed, map_slices, threads
+from roughkit.execution import map_slices, threads
 from roughkit.spaces.neighbours import SLACK
-from roughkit.spaces.space import Space
+from roughkit.spaces.space import Approximation, Space
 from roughkit.spaces.storage import Partition, Storage
+from roughkit.spaces.universe import Objects
 from roughkit.summary import Grid, Summary, counted, plain
 from roughkit.tables.aligned import align
-from roughkit.tables.table import Table, check_table
 
 _SHOWN = 12
 
@@ -40,6 +40,31 @@ class Granule:
     def primary(self) -> Any:
         """The first representative."""
         return self.representatives[0]
+
+
+@dataclass(frozen=True, repr=False)
+class TwoPairs(Approximation):
+    """The classical approximation of a set, and how far that through representatives differs."""
+
+    representatives: Approximation
+    lower_difference: int
+    """How many objects are in just one of the two lower approximations."""
+    upper_difference: int
+
+    def summary(self) -> Summary:
+        """The size of each region under both pairs."""
+        pairs = self, self.representatives
+        rows = [
+            [name, *(f"{len(getattr(it, name)):,}" for it in pairs)]
+            for name in ("lower", "upper", "boundary", "negative")
+        ]
+        if self.accuracy is not None:
+            rows.append(["accuracy", *(f"{it.accuracy:.4g}" for it in pairs)])
+        return Summary(
+            f"The lower approximations differ in {counted(self.lower_difference, 'object')}, "
+            f"and the upper in {self.upper_difference:,}",
+            [Grid(["region", "classical", "through representatives"], rows)],
+        )
 
 
 class _Partial(Storage):
@@ -73,6 +98,8 @@ class Granules(Space):
         ranks: (s² - t²) / (s + t + 1), for s similar and t dissimilar fellow members.
     """
 
+    laws = granule_laws()
+
     def __init__(
         self, tolerance: PartialTolerance, found: Codes, rows: RowTolerance | None
     ) -> None:
@@ -96,7 +123,6 @@ class Granules(Space):
             np.diff(self.labels[self._representatives], prepend=-1, append=-1)
         )
         self.granule_labels = self.labels[self._representatives[self._bounds[:-1]]]
-        self.laws = granule_laws()
 
     @property
     def similar(self) -> float | None:
@@ -161,6 +187,17 @@ class Granules(Space):
         _refuse(others)
         return ~super().lower_mask(
             ~(concept & self.is_representative if representatives else concept), type=3
+        )
+
+    def compare_pairs(self, objects: Objects) -> TwoPairs:
+        """Approximate a set by the classical pair, and through representatives."""
+        concept = self.objects.mask(objects)
+        whole, quick = self.approximate(concept), self.approximate(concept, representatives=True)
+        return TwoPairs(
+            **vars(whole),
+            representatives=quick,
+            lower_difference=len(whole.lower ^ quick.lower),
+            upper_difference=len(whole.upper ^ quick.upper),
         )
 
     def approximate_many(self, masks: Any, *, representatives: bool = True) -> tuple[Mask, Mask]:
@@ -290,48 +327,3 @@ def _ask(masks: Mask, asked: Integers, bounds: Integers, lower: Mask, upper: Mas
             for at in range(bounds[k], bounds[k + 1]):
                 inside += masks[i, np.uint64(asked[at])]
             lower[i, k], upper[i, k] = inside == bounds[k + 1] - bounds[k], inside > 0
-
-
-def cluster(
-    source: Table | PartialTolerance,
-    *,
-    similar: float | None = None,
-    different: float | None = None,
-    distance: str = "gower",
-    seed: int = 0,
-    time_limit: float | None = None,
-    jobs: int | None = None,
-) -> Granules:
-    """Form granules that split few similar pairs and join few dissimilar ones.
-
-    The number of granules is not given. The problem is NP-hard: the cost is true, but not proved
-    the least. Memory follows the similar pairs.
-
-    Args:
-        source: A table, whose decision is not used, or a `PartialTolerance`.
-        similar: Rows are similar up to this distance, from 0 to 1. By default nearly every row has
-            a similar one.
-        different: Rows are dissimilar beyond this distance, and neutral in between.
-        distance: 'gower', the mean over the attributes known in both rows, or 'rms'.
-        seed: For the search.
-        time_limit: Keep improving for this many seconds, instead of for a fixed effort.
-        jobs: The number of threads.
-
-    >>> import roughkit as rk
-    >>> points = rk.Table({"x": [0, 1, 2, 3, 4, 9, 10, 20]})
-    >>> granules = rk.cluster(points, similar=0.05, different=0.2)
-    >>> [it.representatives for it in granules.granules], granules.singletons
-    ([[1, 3], [5]], [7])
-    """
-    check_seed(seed)
-    if time_limit is not None and not time_limit > 0:
-        raise InputError(f"the time limit is {time_limit}; it must be above 0 seconds")
-    with threads(jobs):
-        rows = None
-        if not isinstance(source, PartialTolerance):
-            check_table(source)
-            rows = RowTolerance(source, similar, different, distance)
-            source = rows.build()
-        elif similar is not None or different is not None:
-            raise InputError("similar and different are for tables; these pairs are marked already")
-        return Granules(source, optimize(source.graph, source.geometry, seed, time_limit), rows)

@@ -43,7 +43,7 @@ def move_nodes(
 ) -> tuple[Codes, int]:
     """New labels, and the work that they took.
 
-    By default it goes on until no queued node gains by moving; a node that would lose nothing by
+    It starts with the nodes of `order`, and goes on until no queued node gains by moving; a node that would lose nothing by
     being alone leaves. With `within`, it makes one pass in which only lone nodes move, and only
     inside those groups. With `heat`, it anneals for `sweeps` passes, from that temperature to 0.
     """
@@ -55,15 +55,15 @@ def move_nodes(
         np.full(size, -1, np.int32),
         np.empty((size if len(geometry.points) else 0, 2), np.int32),
         np.empty(size, np.int32),
-        order.copy(),
-        np.ones(size, bool),
+        np.resize(order, size),
+        np.bincount(order, minlength=size).astype(bool),
         np.zeros(size, np.int64),
         np.empty(size + 1, np.int32),
-        np.array([0, size, -1, 0, seed]),
+        np.array([0, len(order), -1, 0, seed]),
     )
     groups, work = labels[:0] if within is None else within, 0
     while state.counters[_WAITING]:
-        work += _move(graph, geometry, state, groups, heat, sweeps * size)
+        work += _move(graph, geometry, state, groups, heat, sweeps * len(order))
         report("Clustering")
     return state.labels, work
 
@@ -121,7 +121,8 @@ def _move(
         counters[_HEAD] = counters[_HEAD] + 1 if counters[_HEAD] + 1 < size else 0
         counters[_VISITS] += 1
         warmth = 0.0
-        if counters[_VISITS] <= hot_visits:  # every node stays in the queue
+        if counters[_VISITS] <= hot_visits:  # the node goes to the back of the queue
+            queue[(counters[_HEAD] + counters[_WAITING] - 1) % size] = node
             warmth = heat * (1 - counters[_VISITS] / hot_visits)
         else:
             counters[_WAITING] -= 1

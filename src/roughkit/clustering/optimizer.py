@@ -13,42 +13,54 @@ from roughkit.clustering.moving import move_nodes
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices, parallel_map, report
 
-Q = dict(least=6_000_000, per=400, most=100_000_000, sweeps=40, lo=0.3, hi=2.0, level=150_000)
+# Work is counted in edges looked at.
+_LEAST_EFFORT, _MOST_EFFORT, _EFFORT_PER_EDGE = 25_000_000, 200_000_000, 400
+_WORK_PER_LEVEL = 150_000
+_SWEEPS = 15
+_HEATS = 0.4, 5.0
+_WEAK_GAIN = 3
 _TRIES_PER_ROUND = 2
+_NEGLIGIBLE, _LARGE_EDGES = 1e-5, 2_000_000
 
 
 def optimize(graph: Graph, geometry: Geometry, seed: int, time_limit: float | None) -> Codes:
     """A cheap partition. Without a time limit the effort is fixed, so the seed decides the result."""
     started, size = time.monotonic(), len(graph.charges)
-    effort = min(max(Q["least"], Q["per"] * (len(graph.targets) + 10 * size)), Q["most"])
-    best, work = _cycle(
-        graph, geometry, np.arange(size, dtype=np.int32), np.random.default_rng([seed])
+    effort = min(
+        max(_LEAST_EFFORT, _EFFORT_PER_EDGE * (len(graph.targets) + 10 * size)), _MOST_EFFORT
     )
-    sweeps = int(np.clip(effort / work / 2, 2, Q["sweeps"]))
-    attempt, last = 0, work
+    alone, rng = np.arange(size, dtype=np.int32), np.random.default_rng(seed)
+    best, work = _cycle(graph, geometry, alone, rng)
+    gains = gains_by_node(graph, geometry, best)
+
+    # Shake the nodes that hold on weakly. If that yields next to nothing, a large graph is done.
+    before, order = gains.sum(), _shuffled(size, rng)
+    weak = order[gains[order] <= _WEAK_GAIN]
+    sweeps = min(_SWEEPS, 2 * size // max(1, len(weak)))
+    labels, _ = move_nodes(graph, geometry, best, weak, seed, heat=_HEATS[0], sweeps=sweeps)
+    best, gains = _cross(best, gains, labels, gains_by_node(graph, geometry, labels))
+    if gains.sum() - before <= _NEGLIGIBLE * before and len(graph.targets) > _LARGE_EDGES:
+        effort = 0
+    sweeps = min(_SWEEPS, max(3, 10 * effort // work))
 
     def vary(index: int) -> tuple[Codes, Integers, int]:
-        """Anneal the best partition so far, or start afresh; then run a cycle."""
-        rng = np.random.default_rng([seed, index + 1])
-        start = best if index % 4 != 3 else np.arange(size, dtype=np.int32)
-        heat = np.exp(rng.uniform(np.log(Q["lo"]), np.log(Q["hi"]))) * (1 if index % 2 else 0.6)
-        order = rng.permutation(size).astype(np.int32)
-        hot, annealing = move_nodes(
-            graph, geometry, start, order, int(rng.integers(2**62)), heat=heat, sweeps=sweeps
-        )
+        """Anneal the best partition so far, or now and then a fresh one; then run a cycle."""
+        rng = np.random.default_rng([seed, index])
+        heat = np.exp(rng.uniform(*np.log(_HEATS))) if index > 1 else 0.7 + 0.5 * index
+        start, order = alone if index % 4 == 3 else best, _shuffled(size, rng)
+        noise = int(rng.integers(2**62))
+        hot, annealing = move_nodes(graph, geometry, start, order, noise, heat=heat, sweeps=sweeps)
         labels, cycling = _cycle(graph, geometry, hot, rng)
         return labels, gains_by_node(graph, geometry, labels), annealing + cycling
 
-    gains = None
-    while work + last < effort if time_limit is None else time.monotonic() - started < time_limit:
+    tries, spent = 0, 0
+    while spent < effort if time_limit is None else time.monotonic() - started < time_limit:
         report("Improving the clusters")
-        gains = gains_by_node(graph, geometry, best) if gains is None else gains
-        for labels, others, last in parallel_map(vary, range(attempt, attempt + _TRIES_PER_ROUND)):
+        for labels, others, work in parallel_map(vary, range(tries, tries + _TRIES_PER_ROUND)):
             best, gains = _cross(best, gains, labels, others)
-            work += last
-        attempt += _TRIES_PER_ROUND
-    order = np.arange(size, dtype=np.int32)
-    while not np.array_equal(settled := move_nodes(graph, geometry, best, order, 0)[0], best):
+            spent += work
+        tries += _TRIES_PER_ROUND
+    while not np.array_equal(settled := move_nodes(graph, geometry, best, alone, 0)[0], best):
         best = settled
     return best
 
@@ -64,7 +76,7 @@ def _cycle(
         labels, moving = move_nodes(graph, geometry, labels, order, 0)
         alone = np.arange(size, dtype=np.int32)
         parts, refining = move_nodes(graph, geometry, alone, order, 0, within=labels)
-        work += moving + refining + 2 * len(graph.targets) + Q["level"]
+        work += moving + refining + 2 * len(graph.targets) + _WORK_PER_LEVEL
         parts, count = _compact(parts)
         if count == size:
             return labels[node_of], work

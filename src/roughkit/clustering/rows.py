@@ -18,7 +18,9 @@ from roughkit.tables.table import Table
 _BYTES_PER_PAIR = 60
 _SAMPLED_DISTANCES = 1 << 24
 _PROBES = 256
-R = dict(near=0.88, k=3, ratio=2.0, far=0.2)
+_NEIGHBOURS = 3
+_SHARE_WITH_NEIGHBOURS = 0.85
+_WIDENING = 1.25
 
 
 class RowTolerance:
@@ -56,12 +58,21 @@ class RowTolerance:
         def probe(part: slice) -> tuple[Floats, Floats]:
             distances = self._distinct.distances(self._distinct.points[:, part])
             distances[np.arange(len(distances)), np.arange(size)[part]] = np.inf
-            places = [0, min(R["k"], size) - 1]
-            return np.partition(distances, places, axis=1)[:, places], distances[:, ::step].ravel()
+            place = min(_NEIGHBOURS, max(1, size // 10)) - 1
+            return np.partition(distances, place, axis=1)[:, place], distances[:, ::step].ravel()
 
         cost, longest = self._distinct.points.size + 5 * size, max(1, (1 << 20) // size)
         nearest, sample = zip(*map_slices(probe, count, cost, longest=longest), strict=True)
         return np.concatenate(nearest), np.concatenate(sample)
+
+    def widen(self) -> None:
+        """Let more rows be similar, and fewer dissimilar."""
+        known = self._sample[np.isfinite(self._sample) & (self._sample > 0)]
+        similar = max(_WIDENING * self.similar, known.min(initial=1))
+        self.similar, self.different = (
+            _rounded(similar),
+            _rounded(max(_WIDENING * self.different, similar)),
+        )
 
     def build(self) -> PartialTolerance:
         """Find the similar pairs, unless they would not fit in memory."""
@@ -90,18 +101,14 @@ class RowTolerance:
 def _thresholds(
     similar: float | None, different: float | None, nearest: Floats, sample: Floats
 ) -> tuple[float, float]:
-    """By default, nearly every row has a similar one, and a usual row a few."""
-    nearest, known = nearest[np.isfinite(nearest).all(axis=1)], sample[np.isfinite(sample)]
-    known = known[:: 1 + len(known) // 100_000]
+    """By default most rows have a few similar ones, and dissimilar is twice as far."""
     if similar is None:
-        similar = 0.0
-        if len(nearest):
-            similar = _rounded(max(np.quantile(nearest[:, 0], R["near"]), np.median(nearest[:, 1])))
-        if different is not None:
-            similar = min(similar, different)
+        nearest = nearest[np.isfinite(nearest)]
+        similar = _rounded(np.quantile(nearest, _SHARE_WITH_NEIGHBOURS)) if len(nearest) else 0.0
+        similar = similar if different is None else min(similar, different)
     if different is None:
-        usual = np.quantile(known, R["far"]) if len(known) else 0
-        different = max(similar, _rounded(min(R["ratio"] * similar, usual)))
+        known = sample[np.isfinite(sample)][:: 1 + len(sample) // 100_000]
+        different = max(similar, _rounded(min(2 * similar, np.median(known) if len(known) else 0)))
     return similar, different
 
 

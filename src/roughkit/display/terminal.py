@@ -28,7 +28,7 @@ def show(result: Summarized, *, as_json: bool) -> None:
     console.print(Text(printable(summary.title), "bold"))
     after_table = False
     for part in summary.shown():
-        if after_table or isinstance(part, Grid):
+        if (after_table and part != "") or isinstance(part, Grid):
             console.print()
         after_table = isinstance(part, Grid)
         if isinstance(part, Grid) and not console.is_terminal:

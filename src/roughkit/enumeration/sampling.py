@@ -18,23 +18,24 @@ _PATIENCE = 4
 class Sampler:
     """Draws bireducts of one problem. A draw depends only on its seed."""
 
-    def __init__(self, problem: PairProblem, aims: tuple[float, float] = _AIMS) -> None:
+    def __init__(self, problem: PairProblem, aims: tuple[float, float] = _AIMS, care: float = 1) -> None:
         self._problem, self._aims = problem, aims
         self._scanner = problem.granulator.scanner
-        self._tried = max(2, round(math.sqrt(len(problem.attributes))))
+        self._tried = max(2, round(care * math.sqrt(len(problem.attributes))))
         everything = Sketch(self._scanner, np.random.default_rng(0), 0).add(problem.attributes)
         self._best = everything.agreement
 
-    def choose(self, rng: np.random.Generator) -> list[int]:
-        """Attributes that bring a random share of the agreement that all of them bring."""
+    def choose(self, rng: np.random.Generator) -> dict[int, float]:
+        """Attributes that bring a random share of the agreement of all, with what each gained."""
         sketch = Sketch(self._scanner, rng, self._tried)
         sketch.aim = sketch.agreement + rng.uniform(*self._aims) * (self._best - sketch.agreement)
-        return grow(sketch, self._problem.attributes, self._problem.merit)
+        chosen = grow(sketch, self._problem.attributes, self._problem.merit)
+        return dict(zip(chosen, sketch.honest_gains, strict=True))
 
     def draw(self, seed: int, index: int, fewest: int = 0) -> Walk | None:
         """A bireduct of at least `fewest` rows, or None if even all attributes gave fewer."""
         rng = np.random.default_rng([seed, index])
-        attributes = self.choose(rng)
+        attributes = list(self.choose(rng))
         while True:
             walk = start_walk(self._problem, attributes)
             walk.offer(self._most_typical_first(attributes, rng))

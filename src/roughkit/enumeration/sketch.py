@@ -27,7 +27,10 @@ class Sketch:
         count = len(scanner.fitted.table.attributes)
         self._cursor = new_cursor(rng.permutation(size)[:PROBES], np.arange(count + 1))
         self._sets = np.empty((len(self._cursor.xs), 2, tile.WORDS), np.uint64)
+        self._shares = np.empty(len(self._cursor.xs))
         self.agreement = self._narrow(-1)
+        self.honest_gains: list[float] = []
+        """What each attribute added, with each probe left out of its own granule."""
         self.aim = 1.0
         self._patience = rng.choice(
             _PATIENCES
@@ -36,11 +39,15 @@ class Sketch:
     def add(self, attributes: Sequence[int]) -> "Sketch":
         """Add attributes. A draw never goes back, so this changes the state itself."""
         for a in attributes:
-            self.agreement = self._narrow(a)
+            before, self.agreement = self._honest, self._narrow(a)
+            self.honest_gains.append(self._honest - before)
         return self
 
     def _narrow(self, attribute: int) -> float:
-        return _narrow(*self._scanner.index, self._cursor, attribute, self._sets)
+        agreement, self._honest = _narrow(
+            *self._scanner.index, self._cursor, attribute, self._sets, self._shares
+        )
+        return agreement
 
     @property
     def reached(self) -> bool:
@@ -69,9 +76,11 @@ class Sketch:
 
 
 @kernel
-def _narrow(neighbours: Neighbours, masks: Masks, cursor: Cursor, a: int, sets: Words) -> float:
+def _narrow(
+    neighbours: Neighbours, masks: Masks, cursor: Cursor, a: int, sets: Words, shares: Floats
+) -> tuple[float, float]:
     """Narrow each probe's granule and its agreeing part by attribute a; -1 starts them."""
-    total, t = 0.0, np.int64(0)
+    total, honest, t = 0.0, 0.0, np.int64(0)
     j = a if a >= 0 else len(cursor.attributes) - 1
     for i in range(len(cursor.xs)):
         granule = tile.load(sets, 2 * i) if a >= 0 else everyone(masks, t)
@@ -80,8 +89,11 @@ def _narrow(neighbours: Neighbours, masks: Masks, cursor: Cursor, a: int, sets: 
             granule, agreeing = agreeing, agreeing & tile.load(sets, 2 * i + 1)
         tile.store(sets, 2 * i, granule)
         tile.store(sets, 2 * i + 1, agreeing)
-        total += tile.total(tile.ones(agreeing)) / tile.total(tile.ones(granule))
-    return total / len(cursor.xs)
+        same, size = tile.total(tile.ones(agreeing)), tile.total(tile.ones(granule))
+        shares[i] = shares[i] if a >= 0 else same / size
+        total += same / size
+        honest += (same - 1 + shares[i]) / size
+    return total / len(cursor.xs), honest / len(cursor.xs)
 
 
 @kernel

@@ -129,9 +129,8 @@ def _granules(table: Table, attributes: Names, model: Model | None) -> Words:
         return granulate(table, attributes, model).storage.rows(np.arange(len(table)))
     chosen = table.locate(table.attributes if attributes is None else attributes)
     gower = Gower([table.column(table.attributes[a]) for a in chosen], len(table), squared=True)
-    return gower.nearest(
-        gower.points, max(2, round(min(_GRANULE_SHARE * len(table), 4 * len(table) ** 0.5)))
-    )
+    members = max(2, round(min(_GRANULE_SHARE * len(table), 4 * len(table) ** 0.5)))
+    return np.concatenate(gower.nearest(gower.points, members, bits.pack))
 
 
 def _fuzzy_distances(sets: Words, degrees: Floats) -> Distances:

@@ -33,6 +33,10 @@ class DistinctRows(NamedTuple):
     shuffled: Integers
     """The distinct rows in the order of their hashes: every prefix is a fair sample."""
 
+    def by_content(self) -> Integers:
+        """The table's rows in the order of `shuffled`, which the file's order does not affect."""
+        return np.argsort(np.argsort(self.shuffled)[self.merged], kind="stable")
+
 
 def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: int) -> DistinctRows:
     """Merge the rows that are equal in every attribute and in the decision."""
@@ -59,6 +63,15 @@ def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: i
     if not decision:
         codes[-1] = np.arange(1, len(first) + 1)
     return DistinctRows(codes, np.bincount(merged), first, merged, shuffled)
+
+
+def rows_as_they_are(
+    attributes: Sequence[Column], decision: Column | None, size: int
+) -> DistinctRows:
+    """A sample with a decision that is already in random order, and whose copies are evidence."""
+    assert decision is not None
+    rows, codes = np.arange(size), np.stack([column.codes for column in (*attributes, decision)])
+    return DistinctRows(codes, np.ones(size, np.int64), rows, rows, rows)
 
 
 def _cost_per_column(size: int) -> int:

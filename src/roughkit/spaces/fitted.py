@@ -8,7 +8,7 @@ from roughkit.arrays import Floats, Mask
 from roughkit.errors import InputError
 from roughkit.spaces import neighbours
 from roughkit.spaces.cuts import find_cuts
-from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.distinct import distinct_rows, rows_as_they_are
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import HIGH, LISTED, Neighbours
 from roughkit.spaces.operators import Operator
@@ -24,14 +24,16 @@ _PLAIN = Operator.parse("N1")
 class Fitted:
     """A model fitted to a table. Attributes go by number here, and the decision comes last."""
 
-    def __init__(self, table: Table, model: Model | None = None) -> None:
+    def __init__(self, table: Table, model: Model | None = None, *, merge: bool = True) -> None:
         self.table = table
         self.model = model or Model()
         self._stated = {table.resolve(name): it for name, it in self.model.by_column().items()}
         attributes = [self._typed(name) for name in table.attributes]
         self.decision = None if table.target is None else self._typed(table.target)
         self.columns = [*attributes, self.decision] if self.decision else attributes
-        self.rows = distinct_rows(attributes, self.decision, len(table))
+        self.rows = (distinct_rows if merge else rows_as_they_are)(
+            attributes, self.decision, len(table)
+        )
         self.values = lay_out(self.columns, self.rows.codes)
         self.radii, self._cut_below = self._radii_and_cuts()
         self.neighbours = self._relate()

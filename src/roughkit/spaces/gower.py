@@ -5,32 +5,42 @@ range for a number and of 0 or 1 for a category.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from roughkit import bits
-from roughkit.arrays import Floats, Integers, Words
+from roughkit.arrays import Floats, Integers, Mask
 from roughkit.compiler import inline, kernel
-from roughkit.errors import check_memory
 from roughkit.execution import map_slices
 from roughkit.spaces.neighbours import SLACK
 from roughkit.tables.aligned import as_matrix
 from roughkit.tables.column import Column
+
+Part = TypeVar("Part")
 
 _STRIP = 512
 _DISTANCES_AT_ONCE = 1 << 20
 
 
 class Gower:
-    """Scales rows so that every difference, capped at 1, is that attribute's distance."""
+    """Scales rows so that every difference, capped at 1, is that attribute's distance.
 
-    def __init__(self, columns: Sequence[Column], size: int, *, squared: bool) -> None:
+    With `deviations`, a number's range is taken to be that many standard deviations.
+    """
+
+    def __init__(
+        self, columns: Sequence[Column], size: int, *, squared: bool, deviations: float = np.inf
+    ) -> None:
         self.columns, self.squared = list(columns), squared
         ends = np.array([it.numbers()[[0, -1]] if it.numeric else [0, 1] for it in columns], float)
         self._low, high = ends.reshape(-1, 2).T[:, :, None]
         self._range = np.where(high > self._low, high - self._low, 1)
-        self.points = self.scaled(as_matrix(columns, size))
+        matrix = as_matrix(columns, size)
+        for a, column in enumerate(columns if deviations < np.inf else ()):
+            if column.numeric and len(column.values) > 1:
+                self._range[a] = deviations * np.nanstd(matrix[a])
+        self.points = self.scaled(matrix)
 
     def among(self, rows: Integers) -> "Gower":
         """The same distance, to only some rows."""
@@ -50,20 +60,16 @@ class Gower:
         )
         return np.sqrt(result, out=result) if self.squared else result
 
-    def nearest(self, queries: Floats, count: int) -> Words:
-        """For each point, the rows no farther than its `count`-th nearest, as a bit matrix."""
-        size, total = self.points.shape[1], queries.shape[1]
-        check_memory(total * size / 4, f"the granules of {total:,} rows", "use fewer rows")
-        sets = bits.zeros(total, size)
+    def nearest(self, queries: Floats, count: int, store: Callable[[Mask], Part]) -> list[Part]:
+        """For each point, the rows no farther than its `count`-th nearest; stored block by block."""
+        size = self.points.shape[1]
 
-        def fill(part: slice) -> None:
-            distances = self.distances(queries[:, part])
-            radii = np.partition(distances, min(count, size) - 1, axis=1)[:, min(count, size) - 1]
-            sets[part] = bits.pack(distances <= radii[:, None] * SLACK)
+        def find(part: slice) -> Part:
+            distances, place = self.distances(queries[:, part]), min(count, size) - 1
+            return store(distances <= np.partition(distances, place, axis=1)[:, [place]] * SLACK)
 
-        longest = max(1, _DISTANCES_AT_ONCE // size)
-        map_slices(fill, total, self.points.size + 5 * size, longest=longest, stage="Granulating")
-        return sets
+        cost, longest = self.points.size + 5 * size, max(1, _DISTANCES_AT_ONCE // size)
+        return map_slices(find, queries.shape[1], cost, longest=longest, stage="Granulating")
 
 
 @inline

@@ -9,6 +9,7 @@ from typing import Any
 from roughkit.errors import InputError, check_choice
 from roughkit.spaces.operators import Operator
 from roughkit.spaces.tolerance import READINGS, Tolerance, check_radius, read_tolerances
+from roughkit.tables.table import fold
 
 METRICS = ("chebyshev", "euclidean", "manhattan")
 
@@ -85,6 +86,16 @@ class Model:
     def replace(self, **changes: Any) -> "Model":
         """The model with some options changed."""
         return dataclasses.replace(self, **changes)
+
+    def renamed(self, originals: Mapping[str, str]) -> "Model":
+        """The per-attribute model for columns that each stand for one of the original columns."""
+        stated = {fold(name): it for name, it in self.by_column().items()}
+        tolerances = {
+            new: stated[fold(old)]
+            for new, old in originals.items()
+            if stated and fold(old) in stated
+        }
+        return self.replace(joint=False, metric="chebyshev", radius=None, tolerances=tolerances)
 
     def by_column(self) -> dict[str, Tolerance]:
         """`tolerances` and `radius` together; `radius` wins."""

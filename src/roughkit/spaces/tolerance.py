@@ -105,6 +105,7 @@ class Tolerance:
         elif self.values is not None:
             codes = column.codes_of(self.values)
             alike[np.ix_(codes, codes)] |= np.array(self.similarity) >= self.threshold
+        alike[0] = alike[:, 0] = False  # a value that these rows lack has code 0
         return alike
 
 

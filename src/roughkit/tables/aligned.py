@@ -47,8 +47,7 @@ def align_columns(known: Sequence[Column], given: Sequence[Column], size: int) -
                 raise InputError(new.problem)
             values = new.numbers()
         else:
-            codes = {str(label): code for code, label in enumerate(old.labels(), 1)}
-            codes |= {label: code for code, label in enumerate(old.labels(), 1)}
+            codes = old.code_table()
             values = np.array([codes.get(it) or codes.get(str(it), 0) for it in new.labels()])
         np.concatenate(([np.nan], values)).take(new.codes, out=line)
     return matrix

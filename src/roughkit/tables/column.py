@@ -1,5 +1,6 @@
 """A column as codes into its distinct values."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from roughkit.arrays import Array, Codes, Floats, Integers
 from roughkit.errors import unknown
+
+_MOST_LISTED = 1000
 
 
 class Column(NamedTuple):
@@ -21,6 +24,8 @@ class Column(NamedTuple):
     numeric: bool
     problem: str = ""
     """Why the column cannot be used until its type is declared or its cells are mended."""
+    lacking: tuple[Any, ...] = ()
+    """Labels of the whole column that this part of its rows does not have."""
 
     @property
     def holds_numbers(self) -> bool:
@@ -56,15 +61,17 @@ class Column(NamedTuple):
 
     def codes_of(self, labels: Iterable[Any]) -> list[int]:
         """The codes of some values, each given as itself or as its text."""
-        own = self.labels()
-        known = {str(label): code for code, label in enumerate(own, 1)}
-        known |= {label: code for code, label in enumerate(own, 1)}
-        codes = []
+        known, codes = self.code_table(), []
         for label in labels:
-            if not (code := known.get(label) or known.get(str(label))):
-                raise unknown(f"value of {self.name!r}:", label, own)
+            if (code := known.get(label, known.get(str(label)))) is None:
+                raise unknown(f"value of {self.name!r}:", label, self.labels())
             codes.append(code)
         return codes
+
+    def code_table(self) -> dict[Any, int]:
+        """The code of each value and of its text; 0 for one that these rows lack."""
+        pairs = [*zip(self.lacking, itertools.repeat(0)), *zip(self.labels(), itertools.count(1))]
+        return {str(label): code for label, code in pairs} | dict(pairs)
 
     def take(self, rows: Array | slice) -> "Column":
         """The column for some rows, without the values that they lack."""
@@ -74,7 +81,18 @@ class Column(NamedTuple):
         kept[0] = True
         if not kept.all():
             codes = (np.cumsum(kept, dtype=np.int32) - 1)[codes]
-        return self._replace(codes=codes, values=self.values[kept[1:]], counts=counts[kept])
+        lacking = self.lacking
+        if not isinstance(rows, slice) and len(self.values) <= _MOST_LISTED:
+            lacking += tuple(self.values[~kept[1:]].tolist())
+        return Column(
+            self.name,
+            codes,
+            self.values[kept[1:]],
+            counts[kept],
+            self.numeric,
+            self.problem,
+            lacking,
+        )
 
 
 def spell(number: float, is_date: bool) -> str:

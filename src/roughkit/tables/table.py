@@ -3,7 +3,7 @@
 import copy
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -181,13 +181,26 @@ class Table(Summarized):
             table.target = None
         if rows is not None:
             table.objects = self.objects[rows]
-            used = {*self.attributes, self.target} - gone
-            table._columns = {n: it.take(rows) for n, it in self._columns.items() if n in used}
-            table.columns = tuple(table._columns)
-            gone |= {name for name, column in table._columns.items() if not len(column.values)}
+            table._columns = {name: column.take(rows) for name, column in self._columns.items()}
+            gone |= {name for name in self.attributes if not len(table._columns[name].values)}
         table.attributes = tuple(name for name in self.attributes if name not in gone)
         table.set_aside = dict.fromkeys(sorted(gone), "excluded") | self.set_aside
         return table
+
+    def with_columns(self, attributes: Sequence[Column], decision: Column | None) -> "Table":
+        """A table of the same rows with other, ready-typed columns."""
+        table = copy.copy(self)
+        table._columns = {it.name: it for it in [*attributes, decision] if it}
+        table.columns, table.target = tuple(table._columns), decision.name if decision else None
+        table.attributes, table.set_aside = table.columns[: len(attributes)], {}
+        return table
+
+    def keeping(self, attributes: Names) -> "Table":
+        """The table with only some of its attributes; with None, itself."""
+        if attributes is None:
+            return self
+        kept = set(self.locate(attributes))
+        return self.subset(without=[n for a, n in enumerate(self.attributes) if a not in kept])
 
     def concept(self, label: Any) -> Mask:
         """The rows of one class, as a flag for each of `objects`."""
@@ -269,13 +282,14 @@ def find_name(name: object, known: Iterable[str]) -> str:
     """The known name that equals `name`, or the only one that differs just in case and form."""
     if str(name) in known:
         return str(name)
-    near = [other for other in known if _folded(other) == _folded(str(name))]
+    near = [other for other in known if fold(other) == fold(str(name))]
     if len(near) != 1:
         raise unknown("column", name, known)
     return near[0]
 
 
-def _folded(name: str) -> str:
+def fold(name: str) -> str:
+    """A name without the case, form and spacing that do not tell columns apart."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

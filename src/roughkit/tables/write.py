@@ -2,8 +2,9 @@
 
 import gzip
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,16 +21,18 @@ FORMATS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 
 
-def output_format(path: Path) -> str:
+def output_format(path: Path, formats: Sequence[str] = FORMATS) -> str:
     """The format that a file's name asks for."""
-    for suffix in FORMATS:
+    for suffix in formats:
         if path.name.lower().endswith(suffix):
             return suffix
-    raise InputError(f"cannot tell the format of {path}; end the name in {', '.join(FORMATS)}")
+    raise InputError(f"cannot tell the format of {path}; end the name in {', '.join(formats)}")
 
 
-def write_columns(source: Source, names: Sequence[str], path: Path) -> None:
-    """Write all rows of some columns, in the source's order.
+def write_columns(
+    source: Source, names: Sequence[str], path: Path, added: Mapping[str, Sequence[Any]]
+) -> None:
+    """Write all rows of some columns, in the source's order, and then the `added` columns.
 
     Text formats get the cells as they were. The others get numbers and dates as such.
     """
@@ -43,15 +46,24 @@ def write_columns(source: Source, names: Sequence[str], path: Path) -> None:
         series = [original.column(i).alias(column.name) for i, column in chosen]
     else:
         series = [_decoded(it, as_text=it.name in source.declared.nominal) for _, it in chosen]
-    frame = pl.DataFrame(series)
+    for name, values in added.items():
+        while name in wanted:
+            name += "_"
+        series.append(pl.Series(name, values))
+    semicolons = isinstance(original, Grid) and original.separator == ";"
+    write_frame(pl.DataFrame(series), path, ";" if semicolons else ",")
+
+
+def write_frame(frame: pl.DataFrame, path: Path, separator: str = ",") -> None:
+    """Write a frame whole or not at all, with no text that opens as a formula."""
+    suffix = output_format(path)
     with replacing(path) as file:
         if suffix == ".parquet":
             frame.write_parquet(file)
         elif suffix == ".xlsx":
             _write_sheet(frame, file)
         else:
-            semicolons = isinstance(original, Grid) and original.separator == ";"
-            text = _as_text(frame, "\t" if "tsv" in suffix else ";" if semicolons else ",").encode()
+            text = _as_text(frame, "\t" if "tsv" in suffix else separator).encode()
             file.write(gzip.compress(text, 6, mtime=0) if suffix.endswith(".gz") else text)
 
 

@@ -1,0 +1,175 @@
+"""Selection for prediction: its quality beside the usual selectors, and its speed."""
+
+import numpy as np
+
+from benchmarks import data, folds
+from benchmarks.harness import measure, ratio
+
+PEERS = ("mutual information", "ReliefF", "mRMR", "forest importance")
+
+
+def filled(X, is_nominal):
+    """Holes as the median, or as a category of their own."""
+    medians = np.nan_to_num(
+        [np.median(it[~np.isnan(it)]) if not np.isnan(it).all() else 0 for it in X.T]
+    )
+    return np.where(np.isnan(X), np.where(is_nominal, -1, medians), X)
+
+
+def mrmr(X, y, is_nominal, count=60):
+    """Peng's difference of relevance and mean redundancy, on numbers cut into five quantiles."""
+    edges = np.quantile(X, [0.2, 0.4, 0.6, 0.8], axis=0)
+    codes = np.where(is_nominal, X + 1, (X > edges[:, None]).sum(axis=0)).astype(int)
+
+    def information(other):
+        shape = X.shape[1], codes.max() + 1, other.max() + 1
+        cells = np.ravel_multi_index((np.arange(shape[0]), codes, other[:, None]), shape)
+        joint = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape) / len(y)
+        chance = joint.sum(axis=1, keepdims=True) * joint.sum(axis=2, keepdims=True)
+        return (joint * np.log(np.maximum(joint, 1e-12) / np.maximum(chance, 1e-12))).sum(
+            axis=(1, 2)
+        )
+
+    relevance, redundancy, order = information(y), np.zeros(X.shape[1]), []
+    while len(order) < min(count, X.shape[1]):
+        scores = relevance - redundancy / max(1, len(order))
+        scores[order] = -np.inf
+        order.append(int(scores.argmax()))
+        redundancy += information(codes[:, order[-1]])
+    return order
+
+
+def peer_orders(X, y, is_nominal):
+    """The columns, best first, by each of the peers."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.feature_selection import mutual_info_classif
+    from skrebate import ReliefF
+
+    X = filled(X, is_nominal)
+    varying = np.flatnonzero(X.std(axis=0) > 0)
+    relief = np.full(X.shape[1], -np.inf)
+    relief[varying] = ReliefF(n_neighbors=10).fit(X[:, varying], y).feature_importances_
+    mutual = mutual_info_classif(X, y, discrete_features=is_nominal, random_state=0)
+    importance = RandomForestClassifier(random_state=0).fit(X, y).feature_importances_
+    return np.argsort(-mutual), np.argsort(-relief), mrmr(X, y, is_nominal), np.argsort(-importance)
+
+
+def score(name, fold, seed, columns):
+    """The mean balanced accuracy of a forest and of nearest neighbours on some columns."""
+    (X, y, is_nominal), rows = folds.table(name, seed), folds.split(name, fold, seed)
+    columns = np.sort(columns)
+    models = folds.forest(is_nominal[columns]), folds.neighbours(is_nominal[columns])
+    return np.mean([folds.held_out(model, X[:, columns], y, rows) for model in models])
+
+
+def one_fold(name, fold, seed):
+    from roughkit.sklearn import RoughSelector
+
+    (X, y, is_nominal), (train, _) = folds.table(name, seed), folds.split(name, fold, seed)
+    own = RoughSelector(nominal=folds.names(is_nominal)).fit(X[train], y[train]).get_support(True)
+    theirs = [order[: len(own)] for order in peer_orders(X[train], y[train], is_nominal)]
+    scores = [score(name, fold, seed, it) for it in (own, np.arange(X.shape[1]), *theirs)]
+    return len(own) / X.shape[1], *scores
+
+
+def quality():
+    """Balanced accuracy in percent, with each peer held to roughkit's number of columns"""
+    yield "table", "columns kept", "roughkit", "all columns", *PEERS
+    results = folds.over_folds(one_fold, seed=1)
+    table = np.array(list(results.values()))
+    results["**mean** (median share)"] = [np.median(table[:, 0]), *table.mean(axis=0)[1:]]
+    for name, (share, *scores) in results.items():
+        yield (
+            name,
+            f"{share:.0%}" if share >= 0.01 else f"{share:.2%}",
+            *(f"{100 * it:.1f}" for it in scores),
+        )
+
+
+def planted_cases(rng):
+    """Name, X, y and the columns to be found."""
+    for rows, width in ((100, 20), (60, 500)):
+        yield (
+            f"noise, {rows} × {width}",
+            rng.normal(size=(rows, width)),
+            rng.integers(0, 2, rows),
+            set(),
+        )
+    for name, X in (
+        ("binary", rng.integers(0, 2, (500, 52))),
+        ("numeric", rng.normal(size=(500, 52))),
+    ):
+        yield f"exclusive or, {name}", X, (X[:, 7] > 0) ^ (X[:, 40] > 0), {"x7", "x40"}
+    for share in (0.1, 0.5, 0.9):
+        X = rng.normal(size=(500, 21))
+        y = X[:, 9] > 0
+        X[rng.random(500) < share, 9] = np.nan
+        yield f"a perfect column, {share:.0%} missing", X, y, {"x9"}
+
+
+def planted(runs=100):
+    """Generated tables, 100 runs each"""
+    import roughkit as rk
+
+    yield "case", "runs that find the planted columns", "runs with any other", "others per run"
+    outcomes = {}
+    for seed in range(runs):
+        for name, X, y, wanted in planted_cases(np.random.default_rng(seed)):
+            found = set(rk.select_attributes(rk.Table(X, y)).selected)
+            outcomes.setdefault(name, []).append((wanted <= found, len(found - wanted)))
+    for name, own in outcomes.items():
+        hits, others = np.array(own).T
+        yield (
+            name,
+            "" if "noise" in name else hits.sum(),
+            np.count_nonzero(others),
+            f"{others.mean():.2f}",
+        )
+
+
+def ours(name, rows):
+    import roughkit as rk
+
+    X, y, nominal = data.load(name, rows)
+    return lambda: len(rk.select_attributes(rk.Table(X, y, nominal=nominal)).selected)
+
+
+def peer(kind, name, rows):
+    X, y, nominal = data.load(name, rows)
+    X = filled(X, np.isin([f"x{j}" for j in range(X.shape[1])], nominal))
+    if kind == "skrebate":
+        from skrebate import ReliefF
+
+        selector = ReliefF(n_neighbors=10, n_jobs=-1)
+    elif kind == "fast-select":
+        from fast_select import ReliefF
+
+        selector = ReliefF(n_neighbors=10, backend="cpu")
+    else:
+        from boruta import BorutaPy
+        from sklearn.ensemble import RandomForestClassifier
+
+        selector = BorutaPy(
+            RandomForestClassifier(max_depth=5, n_jobs=-1),
+            n_estimators=100,
+            max_iter=30,
+            random_state=0,
+        )
+    return lambda: bool(selector.fit(X, y))
+
+
+def speed():
+    """Time to select, beside ReliefF (10 neighbours) and Boruta (100 trees, up to 30 rounds)"""
+    kinds = ("skrebate", "boruta", "fast-select")
+    yield "table", "roughkit", *kinds
+    for name, rows in (("spambase", None), ("adult", 10_000)):
+        own = measure(ours, name, rows)
+        peers = [measure(peer, kind, name, rows, peer="selectors") for kind in kinds]
+        yield (
+            f"{name}, {rows:,} rows" if rows else name,
+            own,
+            *(f"{it}, {ratio(it, own)}" for it in peers),
+        )
+
+
+TABLES = quality, planted, speed

@@ -1,0 +1,65 @@
+"""`roughkit cluster`."""
+
+from pathlib import Path
+from typing import Any
+
+import roughkit as rk
+from roughkit.cli.options import (
+    RUN,
+    SIMILARITY,
+    TABLE,
+    File,
+    RunOptions,
+    SimilarityOptions,
+    TableOptions,
+)
+from roughkit.cli.output import Output
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    relation: bool = False,
+    output: Path | None = None,
+    similarity: SimilarityOptions = SIMILARITY,
+    table: TableOptions = TABLE,
+    running: RunOptions = RUN,
+) -> None:
+    """Form granules of similar rows by correlation clustering, with their representatives.
+
+    FILE may also be a graph in the .gr format, whose vertex v is object v - 1.
+
+    Args:
+        relation: FILE lists signed pairs: two objects and +1 or -1 on each line.
+        output: Write the table with the columns granule and representative added.
+    """
+
+    def work() -> Summarized:
+        from roughkit.tables.graphs import is_graph
+
+        out = Output(output, file)
+        if relation or is_graph(file):
+            found = rk.cluster(rk.PartialTolerance.read(file, table.reading), **vars(similarity))
+            if output:
+                out.write([], object=found.universe, **_added(found, list(range(len(found))), 0))
+            return found
+        data = table.build(out.remember(table.source(file)), needs_target=False)
+        found = rk.cluster(data, **vars(similarity))
+        if output:
+            out.write(data.columns, **_added(found, found.universe, data.dropped))
+        return found
+
+    running.show(work)
+
+
+def _added(found: "rk.Granules", rows: list[int], dropped: int) -> dict[str, list[Any]]:
+    """Each row's granule, empty if it is in none, and whether it is a representative."""
+    labels: list[int | None] = [None] * (len(rows) + dropped)
+    flags, granules = [False] * len(labels), set(found.granule_labels.tolist())
+    for row, label, flag in zip(
+        rows, found.labels.tolist(), found.is_representative.tolist(), strict=True
+    ):
+        labels[row], flags[row] = label if label in granules else None, flag
+    return {"granule": labels, "representative": flags}

@@ -1,0 +1,68 @@
+"""`roughkit rules`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import roughkit as rk
+from roughkit.cli.options import (
+    MODEL,
+    RUN,
+    TABLE,
+    File,
+    ModelOptions,
+    Names,
+    RunOptions,
+    TableOptions,
+    split,
+)
+from roughkit.display.terminal import note
+from roughkit.errors import InputError
+from roughkit.summary import Summarized
+
+
+def run(
+    file: File,
+    /,
+    *,
+    attributes: Names = None,
+    reduct: bool = False,
+    prune: Annotated[bool, Parameter(negative="--no-prune")] = True,
+    output: Path | None = None,
+    table: TableOptions = TABLE,
+    model: ModelOptions = MODEL,
+    running: RunOptions = RUN,
+) -> None:
+    """Induce certain and possible rules, with their support and confidence.
+
+    Args:
+        attributes: The columns to use; by default, all.
+        reduct: Use the columns of a reduct.
+        prune: Keep only what chance does not explain.
+        output: Write every rule to a .txt, .json, .csv, .xlsx or .parquet file.
+    """
+    if reduct and attributes:
+        raise InputError("give either --attributes or --reduct, not both")
+
+    def work() -> Summarized:
+        from roughkit.rules.ruleset import TEXT_FORMATS
+        from roughkit.tables.files import check_output
+        from roughkit.tables.write import FORMATS, output_format
+
+        if output:
+            check_output(output, [file, model.tolerances])
+            output_format(output, (*TEXT_FORMATS, *FORMATS))
+        chosen, data = model.build(), table.read(file)
+        names = (
+            rk.find_reduct(data, chosen)
+            if reduct
+            else attributes and split(attributes, data.columns)
+        )
+        rules = rk.induce_rules(data, names, chosen, prune=prune)
+        if output:
+            rules.write(output)
+            note(f"Wrote {output}.")
+        return rules
+
+    running.show(work)

@@ -1,0 +1,1 @@
+"""Columns for prediction: selection by soft granules, and ranking by bireducts."""

@@ -1,0 +1,103 @@
+"""Attributes against shuffled columns: how large a gain must be to count as evidence."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from roughkit.arrays import Floats, Integers, Mask
+from roughkit.prediction.sample import Sample
+from roughkit.prediction.soft import Index, Soft
+from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.masks import build_masks
+from roughkit.tables.column import Column
+
+# The chance that noise passes: as the first attribute or a pair, as a later one that is informative
+# alone, and as any other later one.
+FIRST_RISK, _LENIENT_RISK, _STRICT_RISK = 0.01, 0.6, 0.03
+_FALSE_DISCOVERIES = 0.05
+BEYOND_DOUBT = 20
+"""A gain, in nats, that chance does not reach, so that no shuffle is needed."""
+_LEAST_STRICT_GAIN = 0.5
+_HALVINGS_ALONE = 1, 2, 3, 6
+_SHADOW_CELLS = 200_000
+_SHORTLIST = 500
+
+
+class Contest:
+    """The attributes of a sample, and the shuffled columns that they must beat."""
+
+    def __init__(self, sample: Sample, seed: int, columns: Sequence[Column] | None = None) -> None:
+        self.sample, self._rng = sample, np.random.default_rng(seed)
+        self.columns = sample.columns() if columns is None else columns
+        self.index, self.start = indexed(sample, self.columns), Soft.start(sample)
+        self.alone, _, _ = self.start.trial(
+            self.index, np.arange(len(self.columns)), _HALVINGS_ALONE
+        )
+        most = int(np.clip(2 * len(self.columns), 600, 4000))
+        self._shadow_numbers = np.arange(np.clip(_SHADOW_CELLS // len(sample.table), 100, most))
+
+    def shortlist(self, least: int) -> Integers:
+        """The attributes worth searching: all, or of a wide table those that are best alone."""
+        return np.sort(np.argsort(-self.alone, kind="stable")[: max(least, _SHORTLIST)])
+
+    @cached_property
+    def shadows(self) -> Index:
+        """Shuffled columns, with cuts of their own."""
+        return indexed(
+            self.sample, self.sample.shadows(self.columns, len(self._shadow_numbers), self._rng)
+        )
+
+    @cached_property
+    def _shadows_alone(self) -> Floats:
+        return self.start.trial(self.shadows, self._shadow_numbers, _HALVINGS_ALONE)[0]
+
+    @cached_property
+    def convincing(self) -> Mask:
+        """Which attributes alone do better than the best of so many noise columns plausibly does."""
+        size = len(self.alone)
+        if (clear := self.alone > BEYOND_DOUBT + np.log(size)).all() or self.alone.max() <= 0:
+            return clear
+        return clear | (self.alone > max(0, chance_level(self._shadows_alone, size, FIRST_RISK)))
+
+    @cached_property
+    def informative(self) -> Mask:
+        """Which attributes beat shuffled ones alone, at a false discovery rate of 5%."""
+        falling, size = np.sort(self.alone)[::-1], len(self.alone)
+        tries = size / np.arange(1, size + 1)
+        levels = np.maximum(0, chance_level(self._shadows_alone, tries, _FALSE_DISCOVERIES))
+        return self.convincing | (self.alone > levels[falling > levels].min(initial=np.inf))
+
+    def passing(self, soft: Soft, left: Integers, gains: Floats) -> Mask:
+        """Which of the attributes left beat shuffled columns, given those chosen.
+
+        One that is informative alone need only do about as well as the best shuffled column. Any
+        other must do clearly better.
+        """
+        clear = gains > BEYOND_DOUBT + np.log(len(self.alone))
+        if clear.any() or gains.max() <= 0:
+            return clear
+        if soft is self.start:
+            return self.convincing[left]
+        shuffled, informative = (
+            soft.trial(self.shadows, self._shadow_numbers)[0],
+            self.informative[left],
+        )
+        lenient = chance_level(shuffled, max(1, informative.sum()), _LENIENT_RISK)
+        strict = chance_level(shuffled, len(self.alone), _STRICT_RISK)
+        return gains > np.where(informative, max(0, lenient), max(_LEAST_STRICT_GAIN, strict))
+
+
+def indexed(sample: Sample, columns: Sequence[Column], **changes: Any) -> Index:
+    """The index of some columns of a sample, under its model with some changes."""
+    table, model = sample.rebuilt(columns)
+    fitted = Fitted(table, model.replace(**changes), merge=False)
+    return fitted.neighbours, build_masks(fitted.neighbours, fitted.values.counts)
+
+
+def chance_level(gains: Floats, tries: Any, risk: float) -> Any:
+    """What the best of `tries` draws passes with probability `risk`, by an exponential tail."""
+    top = np.sort(gains)[-max(2, min(30, len(gains) // 8)) :]
+    scale = float(top[1:].mean() - top[0])
+    return top[0] + scale * np.log(tries * len(top) / len(gains) / -np.log1p(-risk))

@@ -1,0 +1,98 @@
+"""LEM2's covering (Grzymala-Busse, 1992), with thresholds chosen as in MODLEM (Stefanowski, 1998).
+
+For each class: grow a rule until it covers no other class, drop the conditions that it can spare,
+take its rows off the goal, and at the end drop the rules that others make spare.
+"""
+
+import math
+
+import numpy as np
+
+from roughkit.arrays import Mask
+from roughkit.execution import report
+from roughkit.rules.conditions import Test, Tests
+
+K = dict(cond=0.6, rule=0.8, bal=0.5, pat=2)
+_LONGEST = 20
+_FULL_PRICE_ROWS = 100
+_ROUNDING = 1e-9
+
+
+def cover(tests: Tests, concept: Mask, *, prune: bool) -> list[list[Test]]:
+    """The rules for one class."""
+    size, members = len(concept), int(concept.sum())
+    # A rare class counts for more, or no rule would ever be worth making for it.
+    weight = max(1.0, (size - members) / members) ** K["bal"] if prune else 1.0
+    strictness = min(1, size / _FULL_PRICE_ROWS) ** 2 * prune
+    goal, rules, failures = concept.copy(), [], 0
+    while goal.any() and failures < K["pat"]:
+        report("Inducing rules", members - int(goal.sum()), members)
+        in_play = goal | ~concept
+        rule = _grow(tests, in_play, concept, weight, _LONGEST if prune else math.inf)
+        rule, covered = _trim(tests, rule, in_play, concept, strictness * K["cond"])
+        good, bad = int((covered & goal).sum()), int((covered & ~concept).sum())
+        evidence = _evidence(good, bad, int(goal.sum()) - good, size - members - bad)
+        price = strictness * K["rule"] * sum(map(tests.price, rule))
+        is_main = not bad and 2 * good > members
+        if not prune or is_main or (rule and weight * good > bad and evidence > price):
+            rules.append((rule, covered & concept))
+        else:
+            failures += 1
+        goal &= ~covered
+    times_covered = sum((rows for _, rows in rules), np.zeros(size, int))
+    kept = []
+    for rule, rows in reversed(rules):
+        if (times_covered[rows] > 1).all():
+            times_covered -= rows
+        else:
+            kept.append(rule)
+    return kept[::-1]
+
+
+def _grow(tests: Tests, in_play: Mask, concept: Mask, weight: float, longest: float) -> list[Test]:
+    rule: list[Test] = []
+    rows = np.flatnonzero(in_play)
+    while (
+        len(rule) < longest
+        and not concept[rows].all()
+        and (test := tests.best(rows, concept, weight))
+    ):
+        rule.append(test)
+        rows = rows[test.passes(tests.matrix)[rows]]
+    return rule
+
+
+def _trim(
+    tests: Tests, rule: list[Test], in_play: Mask, concept: Mask, strictness: float
+) -> tuple[list[Test], Mask]:
+    """Drop the weakest condition while what it keeps out could be chance. Also the rows covered."""
+    fails = [~test.passes(tests.matrix) for test in rule]
+    failed = sum(fails, np.zeros(len(concept), np.int16))
+    while rule:
+        near = np.flatnonzero(in_play & (failed <= 1))
+        is_member = concept[near]
+        bad, good = np.bincount(is_member[failed[near] == 0], minlength=2).tolist()
+        margins = []
+        for test, own in zip(rule, fails, strict=True):
+            bad_out, good_out = np.bincount(is_member[own[near]], minlength=2).tolist()
+            evidence = _evidence(good, bad, good_out, bad_out)
+            if not strictness and bad_out:  # without pruning, a rule only loses what it can spare
+                evidence = math.inf
+            margins.append(evidence - strictness * tests.price(test))
+        weakest = len(rule) - 1 - int(np.argmin(margins[::-1]))
+        if margins[weakest] > _ROUNDING:
+            break
+        del rule[weakest]
+        failed -= fails.pop(weakest)
+    return rule, failed == 0
+
+
+def _evidence(good: int, bad: int, good_out: int, bad_out: int) -> float:
+    """The log-likelihood ratio, in nats, that the rows in are purer than the rows out."""
+    if good * bad_out <= good_out * bad:
+        return 0.0
+    return _mixing(good + good_out, bad + bad_out) - _mixing(good, bad) - _mixing(good_out, bad_out)
+
+
+def _mixing(good: int, bad: int) -> float:
+    return sum(count * math.log((good + bad) / count) for count in (good, bad) if count)

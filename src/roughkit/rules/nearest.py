@@ -1,0 +1,48 @@
+"""Granule nearest neighbours: the training rows whose granules are nearest to a new row's vote."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from roughkit.arrays import Floats
+from roughkit.execution import map_slices
+from roughkit.spaces.gower import Gower
+from roughkit.tables.table import Table
+
+G = dict(dev=3.0, squared=False, size=3.0, power=2)
+_DISTANCES_AT_ONCE = 1 << 20
+
+
+class GranuleNeighbours:
+    """A row's granule is its nearest training rows, so that granules overlap."""
+
+    def __init__(self, table: Table, neighbours: int, granule_size: int) -> None:
+        self.columns = [table.column(name) for name in table.attributes]
+        self._gower = Gower(self.columns, len(table), squared=G["squared"], deviations=G["dev"])
+        self._neighbours, self._size = min(neighbours, len(table)), granule_size
+        decision = table.column(str(table.target))
+        self._classes = np.eye(len(decision.values))[decision.codes - 1]
+        granules = self._granules(self._gower.points)
+        self._holders, self._sizes = granules.T.tocsr(), granules.sum(axis=1)
+
+    def _granules(self, points: Floats) -> Any:
+        return sparse.vstack(
+            self._gower.nearest(points, self._size, sparse.csr_array), "csr"
+        ).astype(np.int32)
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        """For rows aligned with the attributes, the share of each class among the nearest."""
+        granules, place = self._granules(self._gower.scaled(matrix)), self._neighbours - 1
+
+        def vote(part: slice) -> Floats:
+            shared = (granules[part] @ self._holders).toarray()
+            unions = granules[part].sum(axis=1)[:, None] + self._sizes - shared
+            distances = 1 - shared / unions  # the relative granule distance
+            is_near = distances <= np.partition(distances, place, axis=1)[:, [place]]
+            votes = sparse.csr_array(is_near * (1 - distances) ** G["power"]) @ self._classes
+            return votes / votes.sum(axis=1, keepdims=True)
+
+        size = len(self._sizes)
+        longest = max(1, _DISTANCES_AT_ONCE // size)
+        return np.concatenate(map_slices(vote, matrix.shape[1], 20 * size, longest=longest))

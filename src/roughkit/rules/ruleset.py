@@ -1,0 +1,280 @@
+"""A set of rules: inducing it, showing it, and predicting with it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from roughkit.arrays import Floats, Mask
+from roughkit.execution import map_jobs, threads
+from roughkit.rules.conditions import Condition, Test, Tests
+from roughkit.rules.covering import K, cover
+from roughkit.spaces.model import Model
+from roughkit.summary import Grid, Summarized, Summary, counted, percent, plain, printable
+from roughkit.tables.aligned import align
+from roughkit.tables.files import replacing
+from roughkit.tables.table import Table, check_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SHOWN = 25
+_ROWS_AT_ONCE = 1 << 14
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """If all the conditions hold, then the decision."""
+
+    conditions: list[Condition]
+    decision: Any
+    support: int
+    """The rows that meet the conditions and have the decision."""
+    confidence: float
+    """Their share of the rows that meet the conditions."""
+    certain: bool
+    """Whether no row of another class meets them. Otherwise it is a possible rule."""
+
+    def __repr__(self) -> str:
+        return printable(f"{' and '.join(map(str, self.conditions)) or 'always'} → {self.decision}")
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why a row got its prediction."""
+
+    decision: Any
+    rules: list[Rule]
+    """The rules that fired, or else the nearest one."""
+    partial: bool
+    """Whether no rule covers the row."""
+
+    def __repr__(self) -> str:
+        how = "no rule covers the row; the nearest partial match is " if self.partial else "by "
+        reason = (
+            how + "; ".join(map(repr, self.rules))
+            if self.rules
+            else "no rules, so the commonest class"
+        )
+        return printable(f"{self.decision}: ") + reason
+
+
+class Rules(Summarized):
+    """The rules that `induce_rules` found, as a sequence: class by class, strongest first."""
+
+    def __init__(self, table: Table, tests: Tests, found: Sequence[tuple[int, list[Test]]]) -> None:
+        decision = table.column(str(table.target))
+        self.target, self.classes, self.rows = table.target, decision.labels(), len(table)
+        self.columns = [it._replace(codes=it.codes[:0]) for it in tests.columns]
+        self._tests = [own for _, own in found]
+        self._spreads = [2 * it.numbers().std() if it.numeric else 1 for it in tests.columns]
+        fired = self._fired(tests.matrix)
+        counts = np.array(
+            [np.bincount(decision.codes[it], minlength=len(decision.counts))[1:] for it in fired]
+        )
+        counts = counts.reshape(len(found), len(self.classes))
+        self.covered = float(fired.any(axis=0).mean())
+        self.rules = [
+            Rule(
+                conditions=[test.condition(tests.columns[test.line]) for test in own],
+                decision=self.classes[label],
+                support=int(row[label]),
+                confidence=float(row[label] / row.sum()),
+                certain=bool(row[label] == row.sum()),
+            )
+            for (label, own), row in zip(found, counts, strict=True)
+        ]
+        self._priors = decision.counts[1:] / len(table)
+        # A rule votes with the classes that it covers, smoothed, and with rare ones counted up.
+        votes = (counts + self._priors) / self._priors ** K["bal"]
+        self._votes = votes / votes.sum(axis=1, keepdims=True)
+        self._strengths = 1 / (1.02 - self._votes.max(axis=1, initial=0))
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    def __getitem__(self, index: int) -> Rule:
+        return self.rules[index]
+
+    def _fired(self, matrix: Floats) -> Mask:
+        fired = np.ones((len(self._tests), matrix.shape[1]), bool)
+        for line, own in zip(fired, self._tests, strict=True):
+            for test in own:
+                line &= test.passes(matrix)
+        return fired
+
+    def _weights(self, matrix: Floats) -> tuple[Floats, Mask]:
+        """Each rule's say on each row, and which rows no rule covers."""
+        weights = self._fired(matrix) * self._strengths[:, None]
+        uncovered = ~weights.any(axis=0)
+        if uncovered.any() and self.rules:
+            rest = matrix[:, uncovered]
+            misses = np.array(
+                [
+                    sum(it.miss(rest, self._spreads[it.line]) for it in own) / len(own) ** 0.5
+                    for own in self._tests
+                ]
+            )
+            nearest = (misses - 0.02 * np.log([[rule.support] for rule in self.rules])).argmin(
+                axis=0
+            )
+            weights[nearest, np.flatnonzero(uncovered)] = 1
+        return weights, uncovered
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        """For rows aligned with the attributes, the probability of each of `classes`."""
+        if not self.rules:
+            return np.tile(self._priors, (matrix.shape[1], 1))
+        parts = []
+        for start in range(0, matrix.shape[1], _ROWS_AT_ONCE):
+            weights, _ = self._weights(matrix[:, start : start + _ROWS_AT_ONCE])
+            parts.append(
+                np.einsum("rx,rc->xc", weights, self._votes) / weights.sum(axis=0)[:, None]
+            )
+        return np.concatenate(parts)
+
+    def explanations(self, matrix: Floats) -> list[Explanation]:
+        """For rows aligned with the attributes, the prediction and the rules behind it."""
+        (weights, uncovered), best = (
+            self._weights(matrix),
+            self.probabilities(matrix).argmax(axis=1),
+        )
+        return [
+            Explanation(
+                self.classes[label], [self.rules[r] for r in np.flatnonzero(own)], bool(partial)
+            )
+            for label, own, partial in zip(best, weights.T, uncovered, strict=True)
+        ]
+
+    def explain(self, data: Any) -> list[Explanation]:
+        """For each new row, the prediction and the rules behind it."""
+        return self.explanations(align(self.columns, data))
+
+    def predict(self, data: Any) -> list[Any]:
+        """The class of each new row. A row that no rule covers gets the nearest partial match."""
+        return [
+            self.classes[it] for it in self.probabilities(align(self.columns, data)).argmax(axis=1)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rules, as values that JSON can hold."""
+        return {
+            "target": self.target,
+            "rows": self.rows,
+            "covered": self.covered,
+            "rules": plain(self.rules),
+        }
+
+    def to_text(self) -> str:
+        """Every rule, one per line."""
+        return "".join(
+            f"{it!r}  (support {it.support}, confidence {percent(it.confidence)})\n" for it in self
+        )
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A Polars frame with a row per rule."""
+        import polars as pl
+
+        schema = {
+            "conditions": str,
+            "decision": str,
+            "support": int,
+            "confidence": float,
+            "certain": bool,
+        }
+        rows = [
+            (
+                " and ".join(map(str, it.conditions)),
+                str(it.decision),
+                it.support,
+                it.confidence,
+                it.certain,
+            )
+            for it in self
+        ]
+        return pl.DataFrame(rows, schema, orient="row")
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write every rule: as text (.txt), JSON (.json), or a table (.csv, .xlsx, .parquet)."""
+        from roughkit.tables.write import write_frame
+
+        path = Path(path)
+        if path.suffix.lower() not in TEXT_FORMATS:
+            write_frame(self.to_frame(), path)
+            return
+        text = self.to_text() if path.suffix.lower() == ".txt" else json.dumps(self.to_dict())
+        with replacing(path) as file:
+            file.write(text.encode())
+
+    def summary(self) -> Summary:
+        """The strongest rules."""
+        strongest = set(sorted(range(len(self)), key=lambda r: -self[r].support)[:_SHOWN])
+        rows = [
+            [f"{it.support:,}", percent(it.confidence), repr(it)]
+            for r, it in enumerate(self)
+            if r in strongest
+        ]
+        parts: list[Grid | str] = [Grid(["support", "confidence", "rule"], rows)]
+        if len(self) > _SHOWN:
+            parts.append(
+                f"{counted(len(self) - _SHOWN, 'weaker rule')} hidden; --output writes them all."
+            )
+        certain = sum(rule.certain for rule in self)
+        parts.append(
+            f"{certain:,} certain and {len(self) - certain:,} possible; together they cover {percent(self.covered)} of the rows."
+            if self.rules
+            else "No rule does better than chance. --no-prune gives rules all the same."
+        )
+        return Summary(
+            f"{counted(len(self), 'rule')} for {self.target} ({counted(self.rows, 'row')})", parts
+        )
+
+
+TEXT_FORMATS = (".txt", ".json")
+
+
+def induce_rules(
+    table: Table,
+    attributes: Any = None,
+    model: Model | None = None,
+    *,
+    prune: bool = True,
+    jobs: int | None = None,
+) -> Rules:
+    """Induce certain and possible rules, class by class.
+
+    Args:
+        table: A table with classes.
+        attributes: The attributes to use, or a reduct or bireduct; by default, all. Of a bireduct,
+            only its rows are used.
+        model: Only its reading of missing matters. A hole meets no condition under 'unknown', every
+            one under 'any', and 'is missing' under 'value'.
+        prune: Keep only conditions and rules that chance does not explain. Without pruning, every
+            row is covered.
+        jobs: The number of threads.
+
+    >>> import roughkit as rk
+    >>> rk.induce_rules(rk.examples.golf())[0]
+    outlook = sunny and humidity = high → no
+    """
+    check_table(table)
+    model = model or Model()
+    if hasattr(attributes, "objects"):
+        table = table.subset(np.flatnonzero(np.isin(table.objects, attributes.objects)))
+    table = table.keeping(getattr(attributes, "attributes", attributes))
+    concepts = list(table.classes().values())
+    columns = [table.column(name) for name in table.attributes]
+    stated = {table.resolve(name): it.missing for name, it in model.tolerances.items()}
+    tests = Tests(columns, [stated.get(it.name) or model.missing for it in columns], len(table))
+    with threads(jobs):
+        covers = map_jobs(lambda it: cover(tests, it, prune=prune), concepts, "Inducing rules")
+    return Rules(
+        table, tests, [(label, rule) for label, rules in enumerate(covers) for rule in rules]
+    )

@@ -1,0 +1,213 @@
+"""A vote over sampled bireducts: each lets its rows that are like a new row speak."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughkit import bits, tile
+from roughkit.arrays import Codes, Floats, Integers, Words
+from roughkit.bits import ONE
+from roughkit.compiler import kernel
+from roughkit.enumeration.pairs import PairProblem
+from roughkit.enumeration.sampling import Sampler
+from roughkit.errors import listing
+from roughkit.execution import map_slices, parallel_map
+from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
+from roughkit.spaces.model import Model
+from roughkit.spaces.neighbours import HIGH, Neighbours
+from roughkit.summary import counted, printable
+from roughkit.tables.column import Column
+from roughkit.tables.table import Table
+
+MOST_ROWS = 2 * tile.BITS
+V = dict(aims=(0.7, 0.98), bal=0.5, smooth=0.5, pure=0, tried=1)
+_ROWS_AT_ONCE = 1024
+
+
+class Ballot(NamedTuple):
+    """What one bireduct said about a row."""
+
+    attributes: list[str]
+    decision: Any
+    rows: int
+    """How many of its rows are like that one."""
+
+
+@dataclass(frozen=True, repr=False)
+class Ballots:
+    """Why a row got its prediction."""
+
+    decision: Any
+    fired: list[Ballot]
+    """The bireducts that hold rows like it, those with the most first."""
+
+    def __repr__(self) -> str:
+        agreeing = [it for it in self.fired if it.decision == self.decision]
+        if not agreeing:
+            return printable(f"{self.decision}: no bireduct speaks for it, so the commonest class")
+        sets = listing((f"{{{', '.join(it.attributes)}}}" for it in agreeing), 3)
+        return printable(
+            f"{self.decision}: by {len(agreeing)} of {counted(len(self.fired), 'bireduct')} that fired: {sets}"
+        )
+
+
+class _Panel:
+    """The bireducts that were drawn on one part of the rows."""
+
+    def __init__(self, table: Table, model: Model, whole: Table, seed: int, draws: range) -> None:
+        problem = PairProblem(table, model, None)
+        sampler, fitted = Sampler(problem, V["aims"], V["tried"]), problem.fitted
+        walks = [it for it in parallel_map(lambda index: sampler.draw(seed, index), draws) if it]
+        self.columns = [it._replace(codes=it.codes[:0]) for it in fitted.columns[:-1]]
+        self.attributes = [np.array(sorted(walk.attributes), np.int64) for walk in walks]
+        places = np.repeat(np.arange(len(walks)), [len(walk.members) for walk in walks])
+        members = np.concatenate([walk.members for walk in walks])
+        self.members = bits.from_pairs(places, members, len(walks), len(fitted.rows.weights))
+        labels = whole.column(str(whole.target)).codes_of(fitted.columns[-1].labels())
+        self._classes = np.array([0, *labels])[fitted.rows.codes[-1]] - 1
+        self._class_sets = bits.from_pairs(
+            self._classes, np.arange(len(self._classes)), max(labels), len(self._classes)
+        )
+        self._neighbours, self._masks = problem.granulator.scanner.index
+        # A hole in a column that had none, or an unseen value, tells nothing.
+        starts, spans = self._neighbours.starts, self._neighbours.spans.copy()
+        complete = np.flatnonzero(fitted.values.counts[starts[:-2]] == 0)
+        spans[starts[complete], HIGH] = starts[complete + 1]
+        self._neighbours = self._neighbours._replace(spans=spans)
+
+    def counts(self, codes: Codes, classes: int) -> Floats:
+        """For each bireduct, row and class: how many of its rows are like that row."""
+        known = self._neighbours.codes
+        both = np.hstack([known, np.vstack([codes, np.zeros((1, codes.shape[1]), np.int32)])])
+        neighbours, xs = (
+            self._neighbours._replace(codes=both),
+            np.arange(known.shape[1], both.shape[1]),
+        )
+        counts = np.zeros((len(self.attributes), len(xs), classes))
+        for attributes, members, own in zip(self.attributes, self.members, counts, strict=True):
+            _count(
+                neighbours,
+                self._masks,
+                new_cursor(xs, attributes),
+                members,
+                self._classes,
+                self._class_sets,
+                own,
+            )
+        return counts
+
+
+class Vote:
+    """Bireducts of a table with classes. A large table is split, and each part gets its share."""
+
+    def __init__(self, table: Table, model: Model, count: int, seed: int) -> None:
+        self.columns = [table.column(name) for name in table.attributes]
+        decision = table.column(str(table.target))
+        order = distinct_rows(self.columns, decision, len(table)).by_content()
+        parts = -(-len(table) // MOST_ROWS)
+        used = min(parts, max(1, count // 4))
+        self._panels = [
+            _Panel(
+                table.subset(np.sort(order[k::parts])), model, table, seed, range(k, count, used)
+            )
+            for k in range(used)
+        ]
+        self.columns = [it._replace(codes=it.codes[:0]) for it in self.columns]
+        self._priors = decision.counts[1:] / len(table)
+
+    def _counts(self, matrix: Floats) -> list[Floats]:
+        lines = {
+            column.name: (column, line) for column, line in zip(self.columns, matrix, strict=True)
+        }
+        return [
+            panel.counts(
+                np.array(
+                    [_nearest_codes(it, *lines[it.name]) for it in panel.columns], np.int32
+                ).reshape(-1, matrix.shape[1]),
+                len(self._priors),
+            )
+            for panel in self._panels
+        ]
+
+    def probabilities(self, matrix: Floats) -> Floats:
+        """For rows aligned with the attributes, the probability of each class."""
+
+        def vote(part: slice) -> Floats:
+            totals = 1e-6 * np.tile(self._priors, (part.stop - part.start, 1))
+            for counts in self._counts(matrix[:, part]):
+                sizes = counts.sum(axis=2)
+                purity = counts.max(axis=2) / np.maximum(sizes, 1)
+                totals += np.einsum("bxc,bx->xc", counts, purity ** V["pure"] / (sizes + V["smooth"]))
+            totals /= self._priors ** V["bal"]
+            return totals / totals.sum(axis=1, keepdims=True)
+
+        return np.concatenate(map_slices(vote, matrix.shape[1], 20_000, longest=_ROWS_AT_ONCE))
+
+    def explanations(self, matrix: Floats, labels: list[Any]) -> list[Ballots]:
+        """For rows aligned with the attributes, the prediction and the bireducts that fired."""
+        names = [
+            [panel.columns[a].name for a in own]
+            for panel in self._panels
+            for own in panel.attributes
+        ]
+        counts, best = (
+            np.concatenate(self._counts(matrix)),
+            self.probabilities(matrix).argmax(axis=1),
+        )
+        explanations = []
+        for label, own in zip(best, counts.transpose(1, 0, 2), strict=True):
+            fired = [
+                Ballot(it, labels[row.argmax()], int(row.sum()))
+                for it, row in zip(names, own, strict=True)
+                if row.any()
+            ]
+            explanations.append(Ballots(labels[label], sorted(fired, key=lambda it: -it.rows)))
+        return explanations
+
+
+def _nearest_codes(column: Column, whole: Column, cells: Floats) -> Integers:
+    """Cells as codes of a part's column: a number as the nearest there, which shares its cuts."""
+    if not column.numeric:
+        known = column.code_table()
+        return np.array([0, *(known.get(it, 0) for it in whole.labels())])[
+            np.nan_to_num(cells).astype(int)
+        ]
+    numbers = column.numbers()
+    return np.where(
+        np.isnan(cells), 0, 1 + np.searchsorted((numbers[1:] + numbers[:-1]) / 2, cells)
+    )
+
+
+@kernel
+def _count(
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    members: Words,
+    classes: Integers,
+    class_sets: Words,
+    counts: Floats,
+) -> None:
+    tiles = len(masks.words)
+    for t in range(tiles):
+        for i in range(len(cursor.xs)):
+            rows = everyone(masks, t) & tile.load(members, t)
+            rows = narrow(
+                neighbours, masks, cursor, i, t, np.int64(0), len(cursor.attributes), rows
+            )
+            busy = tile.occupied(rows)
+            if tile.count(busy) > 2 * len(class_sets) or tile.count(busy) == tile.WORDS:
+                for c in range(len(class_sets)):
+                    counts[i, c] += tile.total(
+                        tile.ones(rows & tile.load(class_sets, c * tiles + t))
+                    )
+                continue
+            tile.store(cursor.spill, 0, rows)
+            while busy:
+                w = tile.lowest(busy)
+                word, busy = cursor.spill[w], busy & (busy - 1)
+                while word:
+                    counts[i, classes[t * tile.BITS + 64 * w + tile.lowest(word)]] += 1
+                    word &= word - ONE

@@ -1,0 +1,17 @@
+"""Estimators for scikit-learn. They take mixed frames with missing values as they are."""
+
+from roughkit.sklearn.classifiers import (
+    BireductClassifier,
+    GranuleNeighborsClassifier,
+    RuleClassifier,
+)
+from roughkit.sklearn.clustering import CorrelationClustering
+from roughkit.sklearn.selector import RoughSelector
+
+__all__ = [
+    "BireductClassifier",
+    "CorrelationClustering",
+    "GranuleNeighborsClassifier",
+    "RoughSelector",
+    "RuleClassifier",
+]

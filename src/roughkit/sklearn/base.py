@@ -1,0 +1,91 @@
+"""The input handling that all estimators share."""
+
+import numbers
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import validate_data
+
+from roughkit.arrays import Floats
+from roughkit.errors import InputError
+from roughkit.execution import threads
+from roughkit.spaces.model import Model
+from roughkit.tables.aligned import align_columns
+from roughkit.tables.column import Column
+from roughkit.tables.frames import columns_of
+from roughkit.tables.source import Source
+from roughkit.tables.table import Table
+
+_MODEL_OPTIONS = (
+    "neighborhood",
+    "beta",
+    "missing",
+    "joint",
+    "delta",
+    "radius",
+    "metric",
+    "tolerances",
+)
+_TABLE_OPTIONS = "nominal", "numeric", "exclude", "not_id"
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator on a `Table`. Options of the table and the model keep their names."""
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        """A frame as it is; anything else as an array, with scikit-learn's usual errors."""
+        if not hasattr(X, "columns"):
+            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+                X = np.array(X, object)  # or numbers and holes would become text
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return X
+
+    def _names(self) -> list[str]:
+        named = getattr(self, "feature_names_in_", None)
+        return [f"x{i}" for i in range(self.n_features_in_)] if named is None else list(named)
+
+    def _table(self, X: Any, y: Any = None) -> Table:
+        """The training table."""
+        columns = columns_of(self._checked(X, reset=True))
+        source = Source(
+            [it._replace(name=name) for it, name in zip(columns, self._names(), strict=True)]
+        )
+        return Table(source, y, **self._options(_TABLE_OPTIONS))
+
+    def _matrix(self, X: Any, known: Sequence[Column]) -> Floats:
+        """New rows, aligned with some of the training columns."""
+        columns = columns_of(self._checked(X, reset=False))
+        given = dict(zip(self._names(), columns, strict=True))
+        return align_columns(known, [given[it.name] for it in known], len(columns[0].codes))
+
+    def _options(self, names: Sequence[str]) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def _model(self) -> Model:
+        return Model(**self._options(_MODEL_OPTIONS))
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, numbers.Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _threads(self) -> AbstractContextManager[None]:
+        jobs = 1 if self.n_jobs is None else self.n_jobs
+        return threads(max(1, (os.cpu_count() or 1) + 1 + jobs) if jobs < 0 else jobs)
+
+    def _require(self, y: Any) -> None:
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags

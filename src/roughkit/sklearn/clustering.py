@@ -1,0 +1,59 @@
+"""Correlation clustering as an estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from roughkit.arrays import Integers
+from roughkit.clustering.cluster import cluster
+from roughkit.sklearn.base import TableEstimator
+
+
+class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
+    """Cluster rows into similarity-based granules. The number of clusters is not given.
+
+    Args:
+        similar: As for `cluster`; so are `different`, `distance` and `time_limit`.
+        nominal: As for `Table`; so are `numeric`, `exclude` and `not_id`.
+        random_state: For the search.
+        n_jobs: The number of threads; -1 for all cores.
+
+    Attributes:
+        labels_: Each row's cluster, from 0 by first member; a singleton has its own.
+        granules_: The `Granules`, with the cost and the representatives.
+    """
+
+    def __init__(
+        self,
+        similar: float | None = None,
+        different: float | None = None,
+        *,
+        distance: str = "gower",
+        time_limit: float | None = None,
+        nominal: Any = None,
+        numeric: Any = None,
+        exclude: Any = None,
+        not_id: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Form the granules."""
+        options = self._options(("similar", "different", "distance", "time_limit"))
+        with self._threads():
+            table = self._table(X)
+            self.granules_ = cluster(table, seed=self._seed(), **options)
+        self.labels_ = self.granules_.labels
+        self._columns = list(map(table.column, table.attributes))
+        return self
+
+    def predict(self, X: Any) -> Integers:
+        """The granule that each row would gain most by joining, or -1 for none."""
+        check_is_fitted(self)
+        with self._threads():
+            labels = self.granules_.assign_matrix(self._matrix(X, self._columns))
+        return np.array([-1 if label is None else label for label in labels])

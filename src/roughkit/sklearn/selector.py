@@ -1,0 +1,122 @@
+"""The column selector."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import check_is_fitted
+
+from roughkit.arrays import Mask
+from roughkit.errors import InputError, check_choice
+from roughkit.prediction.select import select_attributes
+from roughkit.reduction.reduct import find_reduct
+from roughkit.sklearn.base import TableEstimator
+
+_REDUCT_OPTIONS = "preserve", "epsilon", "concept", "membership", "levels", "require"
+
+
+class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
+    """Keep the columns that predict, or those of a reduct. It never keeps none.
+
+    Args:
+        method: 'predict' for `select_attributes`, or 'reduct' for `find_reduct`.
+        n_features_to_select: For 'predict': a number, or a share of the columns. By default, those
+            that the data support.
+        group: For 'predict': the column whose rows stay together. Or pass `groups` to `fit`.
+        preserve: For 'reduct'; so are `epsilon`, `concept`, `membership`, `levels` and `require`.
+        neighborhood: As for `Model`; so are `beta` to `tolerances`.
+        nominal: As for `Table`; so are `numeric`, `exclude` and `not_id`.
+        random_state: For the shuffles.
+        n_jobs: The number of threads; -1 for all cores.
+
+    Attributes:
+        selected_: The names of the kept columns, best first.
+        result_: The `Selection` or the `Reduct`.
+
+    >>> from sklearn.datasets import load_iris
+    >>> RoughSelector(n_features_to_select=2).fit(*load_iris(return_X_y=True)).get_support()
+    array([False, False,  True,  True])
+    """
+
+    def __init__(
+        self,
+        method: str = "predict",
+        *,
+        n_features_to_select: float | None = None,
+        group: str | None = None,
+        preserve: str | None = None,
+        epsilon: float | None = None,
+        concept: Any = None,
+        membership: str | None = None,
+        levels: tuple[float, float] = (0, 1),
+        require: Any = None,
+        neighborhood: str = "N1",
+        beta: float = 0.8,
+        missing: str = "unknown",
+        joint: bool = False,
+        delta: float | None = None,
+        radius: Any = None,
+        metric: str = "chebyshev",
+        tolerances: Any = None,
+        nominal: Any = None,
+        numeric: Any = None,
+        exclude: Any = None,
+        not_id: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Choose the columns."""
+        check_choice("method", self.method, ("predict", "reduct"))
+        self._require(y)
+        with self._threads():
+            table, model = self._table(X, y), self._model()
+            group = self.group if groups is None else groups
+            options = {"group": group, "seed": self._seed()}
+            self.result_: Any
+            if self.method == "predict":
+                self.result_ = select_attributes(table, model, n_features=self._count(), **options)
+                chosen = self.result_.selected
+            elif self.n_features_to_select is not None:
+                raise InputError(
+                    "a reduct has its own size; leave out n_features_to_select, or give epsilon"
+                )
+            else:
+                self.result_ = find_reduct(
+                    table.subset(without=self.group), model, **self._options(_REDUCT_OPTIONS)
+                )
+                chosen = self.result_.attributes
+            if not chosen and self.result_.candidates:
+                chosen = select_attributes(table, model, n_features=1, **options).selected
+        self.selected_ = chosen or self._names()[:1]
+        return self
+
+    def _count(self) -> int | None:
+        wanted = self.n_features_to_select
+        if isinstance(wanted, float) and 0 < wanted <= 1:
+            return max(1, int(wanted * self.n_features_in_))
+        if wanted is not None and (
+            isinstance(wanted, float) or not 1 <= wanted <= self.n_features_in_
+        ):
+            raise InputError(
+                f"n_features_to_select must be a share in (0, 1] or from 1 to n_features={self.n_features_in_}; got {wanted}"
+            )
+        return wanted  # type: ignore[return-value]
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self, "selected_")
+        return np.isin(self._names(), self.selected_)
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns. Those of a frame keep their types, and its index."""
+        kept = self.get_support(indices=True)
+        return _safe_indexing(self._checked(X, reset=False), kept.tolist(), axis=1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

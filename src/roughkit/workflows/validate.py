@@ -1,0 +1,184 @@
+"""Cross-validation of a choice of columns, with everything refitted inside each fold."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from roughkit.arrays import Array, Floats, Integers
+from roughkit.errors import InputError, check_choice, listing
+from roughkit.execution import check_seed, map_jobs, threads
+from roughkit.prediction.sample import with_groups
+from roughkit.prediction.select import select_attributes
+from roughkit.reduction.reduct import find_reduct
+from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.model import Model
+from roughkit.summary import Grid, Summarized, Summary
+from roughkit.tables.aligned import as_matrix
+from roughkit.tables.table import Table
+
+_TREES = 100
+_MOST_ROWS_PER_TREE = 10_000
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(Summarized):
+    """How well a forest predicts held-out rows."""
+
+    metric: str
+    """'balanced accuracy', or 'R²' for a numeric decision."""
+    chosen: float
+    """With the columns that were chosen without those rows."""
+    all: float
+    """With all columns."""
+    chance: float
+    folds: int
+    frequency: dict[str, int]
+    """In how many folds each column was chosen, most often first."""
+    rare_classes: list[Any]
+    """The classes that have fewer rows than there are folds."""
+
+    def summary(self) -> Summary:
+        """The scores, and how often each column was chosen."""
+        spell = "{:.3f}".format if self.metric == "R²" else "{:.1%}".format
+        parts: list[Grid | str] = [
+            f"Held-out {self.metric} of a forest: {spell(self.chosen)} with the chosen columns, "
+            f"{spell(self.all)} with all; chance is {spell(self.chance)}.",
+            Grid(
+                ["column", "folds that chose it"],
+                [[name, str(n)] for name, n in self.frequency.items()],
+            ),
+        ]
+        if self.rare_classes:
+            parts.append(
+                f"These classes have fewer rows than folds, so their part is unsure: {listing(self.rare_classes)}."
+            )
+        return Summary(f"Cross-validation, {self.folds} folds:", parts)
+
+
+def cross_validate(
+    table: Table,
+    model: Model | None = None,
+    *,
+    method: str = "reduct",
+    group: Any = None,
+    folds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+    **options: Any,
+) -> Validation:
+    """Choose columns without each fold, and see how well a forest predicts that fold from them.
+
+    Args:
+        table: The table, with a decision.
+        model: Which rows look alike. Radii and cuts are refitted in each fold.
+        method: 'reduct', 'shortest' or 'select'.
+        group: A column, or a value per row. Rows of one group stay in one fold.
+        folds: The number of folds.
+        seed: For the folds, the forests and the shuffles.
+        jobs: The number of threads.
+        options: Passed to `find_reduct`, `shortest_reduct` or `select_attributes`.
+    """
+    from sklearn import metrics
+
+    check_choice("method", method, ("reduct", "shortest", "select"))
+    check_seed(seed)
+    table, groups = with_groups(table, group)
+    if table.target is None:
+        raise InputError("cross-validation needs a decision; name one with --target")
+    decision = table.column(table.target)
+    is_numeric = decision.numeric or any(
+        it.radius is not None and table.resolve(name) == table.target
+        for name, it in (model or Model()).by_column().items()
+    )
+    truth = decision.numbers()[decision.codes - 1] if is_numeric else decision.codes
+    with threads(jobs):
+        splits = _split(table, None if is_numeric else truth, groups, folds, seed)
+        job = partial(_fold, table, model, groups, truth, method=method, seed=seed, options=options)
+        outcomes = map_jobs(job, splits, "Cross-validating")
+    tested = np.concatenate([test for _, test in splits])
+    score = metrics.r2_score if is_numeric else metrics.balanced_accuracy_score
+    chosen, everything = (
+        float(score(truth[tested], np.concatenate([it[k] for it in outcomes]))) for k in (1, 2)
+    )
+    return Validation(
+        metric="R²" if is_numeric else "balanced accuracy",
+        chosen=chosen,
+        all=everything,
+        chance=0.0 if is_numeric else 1 / len(decision.values),
+        folds=folds,
+        frequency=dict(Counter(name for names, _, _ in outcomes for name in names).most_common()),
+        rare_classes=[] if is_numeric else decision.values[decision.counts[1:] < folds].tolist(),
+    )
+
+
+def _split(
+    table: Table, classes: Array | None, groups: Integers | None, folds: int, seed: int
+) -> list[tuple[Integers, Integers]]:
+    """Deal the groups, class by class, to the folds. Neither row order nor group names matter."""
+    columns = [table.column(name) for name in table.attributes]
+    order = distinct_rows(columns, table.column(str(table.target)), len(table)).by_content()
+    _, firsts, units = np.unique(order if groups is None else groups[order], True, True)
+    if not 2 <= folds <= len(firsts):
+        what = "rows" if groups is None else "groups"
+        raise InputError(
+            f"{len(firsts):,} {what} cannot fill {folds} folds; give --folds from 2 up to that"
+        )
+    turns = np.argsort(firsts)[np.random.default_rng(seed).permutation(len(firsts))]
+    if classes is not None:
+        turns = turns[np.argsort(classes[order[firsts[turns]]], kind="stable")]
+    fold_of = (np.argsort(turns) % folds)[units]
+    return [(order[fold_of != fold], order[fold_of == fold]) for fold in range(folds)]
+
+
+def _fold(
+    table: Table,
+    model: Model | None,
+    groups: Integers | None,
+    truth: Array,
+    split: tuple[Integers, Integers],
+    *,
+    method: str,
+    seed: int,
+    options: dict[str, Any],
+) -> tuple[list[str], Array, Array]:
+    """The columns chosen on the training rows, and the predictions from them and from all."""
+    train, test = split
+    rising = np.sort(train)
+    part = table.subset(rising)
+    if method == "select":
+        group = None if groups is None else groups[rising]
+        names = select_attributes(part, model, group=group, seed=seed, **options).selected
+    elif method == "shortest":
+        from roughkit.enumeration.cheapest import shortest_reduct
+
+        names = shortest_reduct(part, model, **options).attributes
+    else:
+        names = find_reduct(part, model, **options).attributes
+    matrices = (
+        as_matrix(list(map(table.column, it)), len(table)).T for it in (names, part.attributes)
+    )
+    chosen, everything = (_predict(it[train], truth[train], it[test], seed) for it in matrices)
+    return names, chosen, everything
+
+
+def _predict(known: Floats, truth: Array, new: Floats, seed: int) -> Array:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    if not known.shape[1]:
+        known, new = np.zeros((len(known), 1)), np.zeros((len(new), 1))
+    # Ranks keep every order, and fit into the 32 bits that trees work in.
+    both = np.vstack([known, new])
+    ranks = np.where(
+        np.isnan(both),
+        np.nan,
+        np.stack([np.unique(it, return_inverse=True)[1] for it in both.T], axis=1),
+    )
+    options = {"random_state": seed, "max_samples": min(len(known), _MOST_ROWS_PER_TREE)}
+    if truth.dtype.kind == "f":
+        forest = RandomForestRegressor(_TREES, max_features=1 / 3, **options)
+    else:
+        forest = RandomForestClassifier(_TREES, **options)
+    return forest.fit(ranks[: len(known)], truth).predict(ranks[len(known) :])
