@@ -12,7 +12,9 @@ def pruned_tree(is_nominal):
     from sklearn.tree import DecisionTreeClassifier
 
     alphas = {"ccp_alpha": [0.03, 0.01, 0.005, 0.002, 0.001]}
-    search = GridSearchCV(DecisionTreeClassifier(random_state=0), alphas, cv=KFold(3), scoring="balanced_accuracy")
+    search = GridSearchCV(
+        DecisionTreeClassifier(random_state=0), alphas, cv=KFold(3), scoring="balanced_accuracy"
+    )
     return folds.pipeline(search, is_nominal, scaled=False)
 
 
@@ -33,7 +35,17 @@ def one_fold(name, fold, seed):
 
 def quality():
     """Balanced accuracy in percent"""
-    yield "table", "rules", "leaves", "RuleClassifier", "pruned tree", "Bireduct", "forest", "GranuleNeighbors", "neighbours"
+    yield (
+        "table",
+        "rules",
+        "leaves",
+        "RuleClassifier",
+        "pruned tree",
+        "Bireduct",
+        "forest",
+        "GranuleNeighbors",
+        "neighbours",
+    )
     results = folds.over_folds(one_fold, seed=1)
     results["**mean**"] = np.mean(list(results.values()), axis=0)
     for name, row in results.items():
@@ -65,7 +77,13 @@ def speed():
     for name in ("credit-g", "spambase", "letter", "adult"):
         own, peer = (measure(fit_and_predict, kind, name) for kind in ("bireducts", "forest"))
         rules = measure(ours_rules, name)
-        yield name, f"{own} ({own.answer:.1%})", f"{peer} ({peer.answer:.1%})", ratio(peer, own), f"{rules} ({rules.answer} rules)"
+        yield (
+            name,
+            f"{own} ({own.answer:.1%})",
+            f"{peer} ({peer.answer:.1%})",
+            ratio(peer, own),
+            f"{rules} ({rules.answer} rules)",
+        )
 
 
 TABLES = quality, speed

@@ -19,7 +19,7 @@ def filled(X, is_nominal):
 def mrmr(X, y, is_nominal, count=60):
     """Peng's difference of relevance and mean redundancy, on numbers cut into five quantiles."""
     edges = np.quantile(X, [0.2, 0.4, 0.6, 0.8], axis=0)
-    codes = np.where(is_nominal, X + 1, (X > edges[:, None]).sum(axis=0)).astype(int)
+    codes = np.where(is_nominal, X + 1, np.greater(X, edges[:, None]).sum(axis=0)).astype(int)
 
     def information(other):
         shape = X.shape[1], codes.max() + 1, other.max() + 1

@@ -218,7 +218,7 @@ class System:
         return [(x, y) for x in self.objects for y in self.objects if y not in self.agreeing[x]]
 
     def reducts(self, criterion, only=None):
-        """All reducts, as minimal sets that meet each discernibility set; of one object if given."""
+        """All reducts, or those of one object: minimal sets that meet each separating set."""
         guarded = self.positive(self.attributes) if criterion == "dependency" else self.objects
         sets = [
             self.separating(x, y)

@@ -27,9 +27,8 @@ def test_worked_counts():
 
 def test_the_worked_order():
     names = {name[0].upper(): name for name in GOLF.attributes}
-    order = [
-        names.get(it) or int(it) - 1 for it in "O 8 W 1 4 7 2 14 10 12 9 T 6 3 13 5 11 H".split()
-    ]  # noqa: SIM905
+    worked = "O 8 W 1 4 7 2 14 10 12 9 T 6 3 13 5 11 H"
+    order = [names.get(it) or int(it) - 1 for it in worked.split()]
     found = rk.find_bireduct(GOLF, order)
     assert [x + 1 for x in found.objects] == [1, 2, 5, 7, 8, 9, 10, 11, 13, 14]
     assert found.attributes == ["humidity"]
@@ -78,14 +77,15 @@ def test_walks_and_samples_agree_with_the_definition(seed):
 def test_samples_are_seeded_varied_and_point_at_wrong_labels(nominal):
     rng = np.random.default_rng(0)
     X = rng.integers(0, 4, (5000, 12)) + (0 if nominal else rng.normal(0, 0.1, (5000, 12)))
-    y = (X[:, 0] > 1.5) & (X[:, 1] > 0.5)
+    y = (X[:, :7] > 1.5).sum(axis=1) > 3
+    X[:10, :7], y[:10] = 0, False
     y[:10] ^= True
     table = rk.Table(X, y, nominal=nominal)
     found = rk.sample_bireducts(table, sample=30, jobs=2)
     assert pairs(found) == pairs(rk.sample_bireducts(table, sample=30, jobs=1))
     assert pairs(found) != pairs(rk.sample_bireducts(table, sample=30, seed=1))
     assert len({tuple(it.attributes) for it in found}) > 10
-    assert np.median([len(it.objects) for it in found]) > 4000
+    assert np.median([len(it.objects) for it in found]) > 3500
     assert all(rk.is_bireduct(table, it.objects, it.attributes) for it in found)
     assert len(set(list(found.left_out)[:20]) & set(range(10))) >= 8
 

@@ -42,6 +42,7 @@ def with_dates(form, separator=","):
 
 
 EUROPEAN = text_of(separator=";").replace(".", ",")
+MARKS = ["?", "NA", "N/A", "#N/A", "NaN", "null"]
 SAME = {
     "tabs": text_of(separator="\t"),
     "semicolons": text_of(separator=";"),
@@ -74,7 +75,7 @@ SAME = {
     "totals": CLEAN + "Total,266.85,201247.5,,,,\n",
     "case": CLEAN.replace("-3,no", "-3,No").replace("30,well", "30,WELL"),
     "unicode form": CLEAN.replace("ü", "u\u0308"),
-    **{f"hole {m}": CLEAN.replace(",,", f",{m},") for m in ["?", "NA", "N/A", "#N/A", "NaN", "null"]},
+    **{f"hole {m}": CLEAN.replace(",,", f",{m},") for m in MARKS},
     **{form: with_dates(form, ";") for form in ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d",
         "%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%SZ"]},
 }  # fmt: skip
@@ -91,7 +92,8 @@ def test_a_variant_reads_as_the_clean_file(write, variant):
     "change",
     [str, lambda t: t.replace("\n", "\r\n"), lambda t: t.replace("Paris", '"Paris, ""FR"""'),
      lambda t: t.replace("Paris", '"Pa\nris"'), lambda t: t.replace("sick\n", "sick\n,,,,,,\n"),
-     lambda t: t.replace(",", ", ").replace("Paris", '"a, b"'), lambda t: t.replace("Paris", "5'11\""),
+     lambda t: t.replace(",", ", ").replace("Paris", '"a, b"'),
+     lambda t: t.replace("Paris", "5'11\""),
      lambda t: 'A "title\n'.replace('"', "") + t + "\n\n"],
 )  # fmt: skip
 def test_the_fast_reader_for_large_files_agrees_with_the_plain_one(write, monkeypatch, change):
@@ -133,7 +135,8 @@ def test_labels(write, cells, labels):
         ("a;d / 1.234;n / 999;p", "line 2.*two ways.*--decimal", {"decimal": ","}, [999, 1234]),
         ("a,d / 01/02/2024,n / 03/04/2024,p", "line 2.*--dates", {"dates": "day-first"},
          [datetime.datetime(2024, 2, 1), datetime.datetime(2024, 4, 3)]),
-        ("a,d / 1.5,n / 2,p / oops,p", "line 4: 'oops' in column 'a'.*--na", {"na": "oops"}, [1.5, 2]),
+        ("a,d / 1.5,n / 2,p / oops,p", "line 4: 'oops' in column 'a'.*--na", {"na": "oops"},
+         [1.5, 2]),
         ("a,d / 1.5,n / 2,p / oops,p", "--nominal", {"nominal": "a"}, ["1.5", "2", "oops"]),
         ("a,d / 1.5,n / inf,p", "line 3.*infinite", {"na": "inf"}, [1.5]),
     ],

@@ -1,6 +1,6 @@
 """`python -m roughkit`."""
 
-from roughkit.cli.main import main
+from roughkit.cli.main import launch
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    launch()

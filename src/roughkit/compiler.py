@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,6 +37,10 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.jit(nopython=True, **options)(function))
 
 
+ZERO = cast(int, np.int64(0))
+"""Pass this to an `inline` function, not 0: Numba would compile it again for the literal."""
+
+
 def announcing(callback: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
     """Call `callback` inside the block whenever something starts to compile."""
     hooks = {"on_start": lambda *_: callback(), "on_end": lambda *_: None}
@@ -44,7 +49,7 @@ def announcing(callback: Callable[[], None]) -> contextlib.AbstractContextManage
 
 @functools.cache
 def _fingerprint() -> str:
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         source = path.read_bytes()
         if b"roughkit.compiler" in source or b"numba.extending" in source:

@@ -112,7 +112,7 @@ def map_slices(
 
 
 def map_jobs(function: Callable[[Item], Answer], items: Sequence[Item], stage: str) -> list[Answer]:
-    """`parallel_map` for whole jobs, each of which then works on the one thread that it was given."""
+    """`parallel_map` for whole jobs, each of which then works on one thread."""
 
     def alone(item: Item) -> Answer:
         with threads(1), _setting(_listener, None):

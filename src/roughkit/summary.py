@@ -1,4 +1,4 @@
-"""A result as a title, tables and notes. Its repr, notebook view and terminal view come from this."""
+"""A result as a title, tables and notes. Its repr, notebook and terminal views come from this."""
 
 import html
 import re
@@ -76,7 +76,7 @@ class Summary:
     parts: Sequence[Grid | str] = ()
 
     def shown(self) -> list[Grid | str]:
-        """The parts as a person sees them: long tables cut short, control characters spelled out."""
+        """The parts as a person sees them: long tables cut, control characters spelled out."""
         parts: list[Grid | str] = []
         for part in self.parts:
             if isinstance(part, str):

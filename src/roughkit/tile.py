@@ -23,7 +23,7 @@ _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
 
 
-class _TileType(types.Type):
+class _TileType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(name="roughkit_tile")
 
@@ -32,7 +32,7 @@ _TILE = _TileType()
 
 
 @register_model(_TileType)
-class _TileModel(models.PrimitiveModel):
+class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _VECTOR)
 
@@ -132,13 +132,14 @@ def lowest(builder: Any, word: Any) -> Any:
 
 
 def _define_operator(symbol: Any, arity: int, emit: Callable[..., Any]) -> None:
-    @type_callable(symbol)
     def typer(_: Any) -> Callable[..., Any]:
         return lambda a, b=_TILE: _TILE if a == b == _TILE else None
 
-    @lower_builtin(symbol, *[_TileType] * arity)
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return emit(builder, *values)
+
+    type_callable(symbol)(typer)
+    lower_builtin(symbol, *[_TileType] * arity)(lower)
 
 
 for _symbols, _emit in (

@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and the exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -63,6 +64,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as head, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def launch() -> None:
+    """The console script. Collecting cycles among the loaded libraries would only cost time."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _refuse(message: str) -> int:

@@ -105,7 +105,7 @@ class Granules(Space):
     ) -> None:
         graph, geometry, self._rows = tolerance.graph, tolerance.geometry, rows
         nodes = np.arange(len(found)) if tolerance.nodes is None else tolerance.nodes
-        _, self.labels = Partition(found[nodes]).numbered()
+        _, self.labels = Partition(found[nodes].astype(np.int64)).numbered()
         self._sizes = np.bincount(self.labels)
         self._covered = self._sizes[self.labels] > 1
         super().__init__(tolerance.objects, _Partial(self.labels, self._covered), "of granules")
@@ -226,7 +226,7 @@ class Granules(Space):
         return lower, upper
 
     def assign(self, data: Any) -> list[int | None]:
-        """For each new row, the label of the granule that it would gain most by joining, or None."""
+        """For each new row, the granule that it would gain most by joining, or None."""
         if self._rows is None:
             raise InputError("these granules come from no table, so they cannot place new rows")
         return self.assign_matrix(align(self._rows.gower.columns, data))
@@ -284,11 +284,12 @@ class Granules(Space):
         if count > _SHOWN:
             parts.append(f"{count - _SHOWN:,} smaller granules hidden; --json lists them all.")
         parts.append(
-            f"Cost {self.cost:,}: the similar pairs that are split, and the dissimilar that are joined."
+            f"Cost {self.cost:,}: the similar pairs split, plus the dissimilar pairs joined."
         )
         if self._rows:
             parts.append(
-                f"Rows are similar up to a distance of {self.similar:g}, and dissimilar beyond {self.different:g}."
+                f"Rows are similar up to a distance of {self.similar:g}, "
+                f"and dissimilar beyond {self.different:g}."
             )
         alone = counted(int((~self._covered).sum()), "singleton")
         return Summary(

@@ -43,9 +43,10 @@ def move_nodes(
 ) -> tuple[Codes, int]:
     """New labels, and the work that they took.
 
-    It starts with the nodes of `order`, and goes on until no queued node gains by moving; a node that would lose nothing by
-    being alone leaves. With `within`, it makes one pass in which only lone nodes move, and only
-    inside those groups. With `heat`, it anneals for `sweeps` passes, from that temperature to 0.
+    It starts with the nodes of `order`, and goes on until no queued node gains by moving; a node
+    that would lose nothing by being alone leaves. With `within`, it makes one pass in which only
+    lone nodes move, and only inside those groups. With `heat`, it anneals for `sweeps` passes,
+    from that temperature to 0.
     """
     size = len(labels)
     state = _State(
@@ -135,11 +136,13 @@ def _move(
         for edge in range(begin, end):
             other = np.uint32(graph.targets[edge])
             if not len(within) or within[other] == within[node]:
-                label = np.uint32(labels[other])
-                touched[np.uint64(count)] = label
-                count += (pull[label] == 0) & (label != own) & (count < size)
-                pull[label] += graph.weights[edge]
-        work += 10 + np.int64(end - begin) + (8 * count if warmth else count)
+                theirs = np.uint32(labels[other])
+                touched[np.uint64(count)] = theirs
+                count += (pull[theirs] == 0) & (theirs != own) & (count < size)
+                pull[theirs] += graph.weights[edge]
+        work += (
+            10 + int(graph.starts[node + 1] - graph.starts[node]) + (8 * count if warmth else count)
+        )
         _leave(graph, state, node, own)
         best, most = -1, _noise(counters, warmth)
         for k in range(count):

@@ -24,7 +24,7 @@ _NEGLIGIBLE, _LARGE_EDGES = 1e-5, 2_000_000
 
 
 def optimize(graph: Graph, geometry: Geometry, seed: int, time_limit: float | None) -> Codes:
-    """A cheap partition. Without a time limit the effort is fixed, so the seed decides the result."""
+    """A cheap partition. Without a time limit, the seed alone decides it."""
     started, size = time.monotonic(), len(graph.charges)
     effort = min(
         max(_LEAST_EFFORT, _EFFORT_PER_EDGE * (len(graph.targets) + 10 * size)), _MOST_EFFORT

@@ -42,7 +42,7 @@ class RowTolerance:
         rows = distinct_rows(columns, None, len(table))
         self.gower = Gower(columns, len(table), squared=distance == "rms")
         # A row of holes is like no other row, not even its own copies.
-        is_blank = np.isnan(self.gower.points).all(axis=0)
+        is_blank = np.asarray(np.isnan(self.gower.points).all(axis=0))
         is_blank[rows.first] = False
         self._first = np.concatenate((rows.first, np.flatnonzero(is_blank)))
         self._nodes = np.where(is_blank, len(rows.first) + np.cumsum(is_blank) - 1, rows.merged)
@@ -81,9 +81,10 @@ class RowTolerance:
         if share * size * size / 2 > 1e5 and share > (
             fitting := memory_limit() / _BYTES_PER_PAIR / (size * size / 2)
         ):
+            pairs, lower = share * size * size / 2, 0.9 * np.quantile(self._sample, fitting / 2)
             raise InputError(
-                f"similar {self.similar:g} would make about {share * size * size / 2:,.0f} similar pairs, "
-                f"more than memory holds; --similar {0.9 * np.quantile(self._sample, fitting / 2):.2g} would fit"
+                f"similar {self.similar:g} would make about {pairs:,.0f} similar pairs, "
+                f"more than memory holds; --similar {lower:.2g} would fit"
             )
         index = Index(self._distinct.points, squared=self.gower.squared)
         counts, targets = index.pairs_within((self.similar * SLACK) ** power, share * size)

@@ -1,4 +1,4 @@
-"""Bireducts: rows and attributes such that no conflict is left, no row fits in, no attribute goes."""
+"""Bireducts: rows and attributes with no conflict, no room for a row, and no attribute to spare."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -133,7 +133,7 @@ def list_bireducts(
     time_limit: float | None = None,
     jobs: int | None = None,
 ) -> Bireducts:
-    """The bireducts of `all_bireducts`, sorted, up to `limit` (100,000) and `time_limit` seconds."""
+    """The bireducts of `all_bireducts`, sorted, up to `limit` (100,000) and `time_limit`."""
     usual = max(1, min(LISTED, MOST_LISTED_OBJECTS // len(table)))
     limits = Limits(usual if limit is None else limit, time_limit)
     with threads(jobs):

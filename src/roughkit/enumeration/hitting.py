@@ -55,11 +55,15 @@ def minimal_hitting_sets(
     check_memory(len(sets) * (size + 2 * levels) / 8, "the search", "use fewer rows")
     sets = np.ascontiguousarray(sets[np.argsort(bits.sizes(sets), kind="stable"), :words])
     holders = bits.transpose(sets, size, padded=False)
+    levels += len(taken)
     stack = _Stack(
-        *np.zeros((2, levels + len(taken), holders.shape[1]), np.uint64),
-        *np.zeros((2, levels + len(taken), words), np.uint64),
-        *np.zeros((2, levels + len(taken)), np.int64),
-        np.zeros(levels + len(taken)),
+        missed=np.zeros((levels, holders.shape[1]), np.uint64),
+        once=np.zeros((levels, holders.shape[1]), np.uint64),
+        allowed=np.zeros((levels, words), np.uint64),
+        untried=np.zeros((levels, words), np.uint64),
+        chosen=np.zeros(levels, np.int64),
+        hints=np.zeros(levels, np.int64),
+        spent=np.zeros(levels),
     )
     missed = bits.pack(np.ones((1, len(sets)), bool))[0, : holders.shape[1]]
     once = np.zeros_like(missed)
@@ -92,7 +96,7 @@ def _search(
     position: Integers,
     out: Words,
 ) -> int:
-    """Go on from `position` (level, base, just entered) until `out` is full or the work is spent."""
+    """Go on from `position` (level, base, just entered) until `out` is full, or for a while."""
     _, _, allowed, untried, chosen, _, spent = stack
     level, base, entered = position[0], position[1], position[2]
     found, work = 0, 0
@@ -152,7 +156,7 @@ def _branch(sets: Words, stack: _Stack, level: int) -> bool:
 
 @inline
 def _add(holders: Words, stack: _Stack, level: int) -> bool:
-    """Fill the next level with this level's element added; False if an earlier one becomes spare."""
+    """Fill the next level by adding this level's element; False if that makes another spare."""
     missed, once, _, _, chosen, hints, _ = stack
     width, element = holders.shape[1], chosen[level]
     for k in range(level):

@@ -129,7 +129,7 @@ class _ScannedWalk(Walk):
 def _admit(
     neighbours: Neighbours, masks: Masks, cursor: Cursor, strict: bool, sets: Words, seen: Words
 ) -> bool:
-    """`sets` holds the members, then the rows that they conflict with. If `strict`, all must fit."""
+    """`sets` holds the members, then the rows that they see. If `strict`, all must fit."""
     tiles, chosen = len(masks.words), len(cursor.attributes) - 1
     for i, x in enumerate(cursor.xs):
         bit = ONE << np.uint64(x & 63)

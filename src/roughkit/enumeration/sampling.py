@@ -18,16 +18,18 @@ _PATIENCE = 4
 class Sampler:
     """Draws bireducts of one problem. A draw depends only on its seed."""
 
-    def __init__(self, problem: PairProblem, aims: tuple[float, float] = _AIMS, care: float = 1) -> None:
-        self._problem, self._aims = problem, aims
+    def __init__(
+        self, problem: PairProblem, aims: tuple[float, float] = _AIMS, caution: float = 0.0
+    ) -> None:
+        self._problem, self._aims, self._caution = problem, aims, caution
         self._scanner = problem.granulator.scanner
-        self._tried = max(2, round(care * math.sqrt(len(problem.attributes))))
+        self._tried = max(2, round(math.sqrt(len(problem.attributes))))
         everything = Sketch(self._scanner, np.random.default_rng(0), 0).add(problem.attributes)
         self._best = everything.agreement
 
     def choose(self, rng: np.random.Generator) -> dict[int, float]:
         """Attributes that bring a random share of the agreement of all, with what each gained."""
-        sketch = Sketch(self._scanner, rng, self._tried)
+        sketch = Sketch(self._scanner, rng, self._tried, self._caution)
         sketch.aim = sketch.agreement + rng.uniform(*self._aims) * (self._best - sketch.agreement)
         chosen = grow(sketch, self._problem.attributes, self._problem.merit)
         return dict(zip(chosen, sketch.honest_gains, strict=True))

@@ -6,7 +6,7 @@ import numpy as np
 
 from roughkit import tile
 from roughkit.arrays import Floats, Integers, Words
-from roughkit.compiler import kernel
+from roughkit.compiler import ZERO, kernel
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
 from roughkit.spaces.neighbours import Neighbours
 from roughkit.spaces.scanned import Scanner
@@ -17,11 +17,17 @@ _PATIENCES = 1, 2, 4, 8
 
 
 class Sketch:
-    """The search state for one draw: reached when granules agree about as well as it aims for."""
+    """The search state for one draw: reached when granules agree about as well as it aims for.
+
+    With `caution` 1, attributes are judged with each probe left out of its own granule. That
+    favours prediction over few attributes.
+    """
 
     settled = False
 
-    def __init__(self, scanner: Scanner, rng: np.random.Generator, tried: int) -> None:
+    def __init__(
+        self, scanner: Scanner, rng: np.random.Generator, tried: int, caution: float = 0.0
+    ) -> None:
         self._scanner, self._rng, self._tried = scanner, rng, tried
         size = min(len(scanner.fitted.rows.weights), tile.BITS)
         count = len(scanner.fitted.table.attributes)
@@ -31,7 +37,7 @@ class Sketch:
         self.agreement = self._narrow(-1)
         self.honest_gains: list[float] = []
         """What each attribute added, with each probe left out of its own granule."""
-        self.aim = 1.0
+        self.aim, self._caution = 1.0, caution
         self._patience = rng.choice(
             _PATIENCES
         )  # an impatient draw takes a worse column, for variety
@@ -57,7 +63,8 @@ class Sketch:
     def gains(self, candidates: Integers) -> Floats:
         """The agreement with each of a few random candidates, and with more until one helps."""
         gains = self._rng.random(len(candidates)) - 2  # no ties, and below any agreement
-        helpful = self.agreement + _HELPFUL * (1 - self.agreement)
+        now = self.agreement + self._caution * (self._honest - self.agreement)
+        helpful = now + _HELPFUL * (1 - now)
         order = np.argsort(gains)[: self._patience * self._tried]
         _try(
             *self._scanner.index,
@@ -67,6 +74,7 @@ class Sketch:
             self._tried,
             helpful,
             self._sets,
+            self._caution * (1 - self._shares),
             gains,
         )
         return gains
@@ -80,7 +88,7 @@ def _narrow(
     neighbours: Neighbours, masks: Masks, cursor: Cursor, a: int, sets: Words, shares: Floats
 ) -> tuple[float, float]:
     """Narrow each probe's granule and its agreeing part by attribute a; -1 starts them."""
-    total, honest, t = 0.0, 0.0, np.int64(0)
+    total, honest, t = 0.0, 0.0, ZERO
     j = a if a >= 0 else len(cursor.attributes) - 1
     for i in range(len(cursor.xs)):
         granule = tile.load(sets, 2 * i) if a >= 0 else everyone(masks, t)
@@ -106,9 +114,10 @@ def _try(
     fewest: int,
     helpful: float,
     sets: Words,
+    discounts: Floats,
     gains: Floats,
 ) -> None:
-    t, is_helped = np.int64(0), False
+    t, is_helped = ZERO, False
     for count, c in enumerate(order):
         if is_helped and count >= fewest:
             break
@@ -116,6 +125,8 @@ def _try(
         for i in range(len(cursor.xs)):
             granule = narrow(neighbours, masks, cursor, i, t, a, a + 1, tile.load(sets, 2 * i))
             agreeing = granule & tile.load(sets, 2 * i + 1)
-            total += tile.total(tile.ones(agreeing)) / tile.total(tile.ones(granule))
+            total += (tile.total(tile.ones(agreeing)) - discounts[i]) / tile.total(
+                tile.ones(granule)
+            )
         gains[c] = total / len(cursor.xs) + 1e-6 * gains[c]
         is_helped |= gains[c] >= helpful

@@ -116,7 +116,7 @@ def uncertainty(
         if concept is None and table and table.target and not table.column(table.target).numeric:
             overall["classes"] = {
                 label: ConceptMeasures(
-                    **_measure(space, rows * 1.0, against, levels, rough_entropy)
+                    **_measure(space, rows.astype(float), against, levels, rough_entropy)
                 )
                 for label, rows in table.classes().items()
             }

@@ -55,7 +55,7 @@ class Contest:
 
     @cached_property
     def convincing(self) -> Mask:
-        """Which attributes alone do better than the best of so many noise columns plausibly does."""
+        """Which attributes alone clearly beat the best of so many noise columns."""
         size = len(self.alone)
         if (clear := self.alone > BEYOND_DOUBT + np.log(size)).all() or self.alone.max() <= 0:
             return clear

@@ -54,7 +54,7 @@ class _Predictive:
         is_left = np.isin(self.shortlist, self.left)
         # A twin of a chosen attribute would only sharpen it: it gains just what that one does.
         is_twin = np.isclose(gains[:, None], gains[~is_left], TIE, 0).any(axis=1)
-        return np.where(is_twin, np.minimum(gains, 0), gains)[is_left], halvings[is_left], now
+        return np.where(is_twin, -np.inf, gains)[is_left], halvings[is_left], now
 
     @cached_property
     def _passing(self) -> Mask:
@@ -69,6 +69,8 @@ class _Predictive:
             return None
         visits = _PAIR_VISITS / len(self.contest.sample.table) / (1 + len(self.path))
         best = np.argsort(-self._trial[0], kind="stable")[: max(2, int((2 * visits) ** 0.5))]
+        if len(best := best[np.isfinite(self._trial[0][best])]) < 2:
+            return None
         gains, tries = (
             self._pair_matrix(self.contest.index, self.left[best]),
             len(self.contest.alone) ** 2 / 2,
@@ -110,6 +112,7 @@ class _Predictive:
         (a,), contest = attributes, self.contest
         gain, halvings = (it[self.left == a].item() for it in self._trial[:2])
         soft = self.soft.add(contest.index, a, halvings if self._pairs is None else _PAIR_HALVINGS)
+        gain = gain if np.isfinite(gain) else 0.0
         self.path.append(
             Choice(contest.columns[a].name, gain / len(contest.sample.table), self._is_supported)
         )

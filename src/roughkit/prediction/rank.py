@@ -45,7 +45,8 @@ class Ranking(Summarized):
         rows = [[it.attribute, f"{it.score:.4f}"] for it in self.ranking]
         rows.insert(len(self.above), ["(best shuffled column)", f"{self.cutoff:.4f}"])
         return Summary(
-            f"{len(self.above):,} of {counted(len(self.ranking), 'column')} rank above chance for {self.target}",
+            f"{len(self.above):,} of {counted(len(self.ranking), 'column')} "
+            f"rank above chance for {self.target}",
             [
                 Grid(["column", "score"], rows),
                 f"score: the agreement that a column adds, over {self.draws:,} random approximate "
@@ -69,7 +70,7 @@ def rank_attributes(
 
     >>> import roughkit as rk
     >>> rk.rank_attributes(rk.examples.clinic()).above[:3]
-    ['glucose', 'tsh', 'hba1c']
+    ['glucose', 'hba1c', 'tsh']
     """
     check_seed(seed)
     check_table(table)

@@ -15,7 +15,7 @@ from roughkit.tables.table import Table, check_table
 
 
 def with_groups(table: Table, group: Any) -> tuple[Table, Integers | None]:
-    """Each row's group, from a column's name or a value per row; and the table without the column."""
+    """Each row's group, from a column's name or a value per row; and the table without it."""
     check_table(table)
     if group is None:
         return table, None

@@ -47,9 +47,9 @@ class Selection(Summarized):
             )
         if self.sampled < self.rows:
             parts.append(f"Chosen on {counted(self.sampled, 'row')} of the table.")
-        title = f"Selected {len(rows):,} of {counted(len(self.candidates), 'column')} to predict {self.target}"
+        title = f"Selected {len(rows):,} of {counted(len(self.candidates), 'column')}"
         return Summary(
-            f"{title} ({counted(self.rows, 'row')})",
+            f"{title} to predict {self.target} ({counted(self.rows, 'row')})",
             [*parts, *describe_omissions(self.dropped, self.set_aside)],
         )
 
@@ -78,7 +78,7 @@ def select_attributes(
 
     >>> import roughkit as rk
     >>> rk.select_attributes(rk.examples.clinic()).selected
-    ['glucose', 'tsh', 'on_thyroxine']
+    ['glucose', 'tsh', 'hba1c', 'on_thyroxine']
     """
     check_seed(seed)
     table, groups = with_groups(table, group)

@@ -10,7 +10,7 @@ import numpy as np
 
 from roughkit import bits, tile
 from roughkit.arrays import Floats, Integers, Words
-from roughkit.compiler import inline, kernel
+from roughkit.compiler import ZERO, inline, kernel
 from roughkit.execution import map_slices
 from roughkit.prediction.sample import Sample
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
@@ -81,7 +81,7 @@ class Soft:
         return gains.max(axis=1), vote.halvings[gains.argmax(axis=1)], float(now)
 
     def explained(self, index: Index, count: int) -> Floats:
-        """For each attribute, the share of the entropy or variance that its hard granules remove."""
+        """For each attribute, the share of entropy or variance that its hard granules remove."""
         gains, _, now = self.trial(index, np.arange(count), [_LEVELS // 2])
         if np.isnan(self._vote.truths[0]):
             return gains / -now if now < -1e-6 else np.zeros(count)
@@ -137,9 +137,9 @@ def _add(
     depths: Integers,
 ) -> None:
     """Level 0 is a row's heaviest voters. Those that fall past the last level no longer count."""
-    count, zero = old.shape[1], np.int64(0)
+    count = old.shape[1]
     for i in range(len(depths)):
-        alike = narrow(neighbours, masks, cursor, i, zero, zero, zero + 1, everyone(masks, zero))
+        alike = narrow(neighbours, masks, cursor, i, ZERO, ZERO, ZERO + 1, everyone(masks, ZERO))
         filled = 0
         for level in range(count + halvings):
             rows = tile.load(old, i * count + level) & alike if level < count else tile.empty()
@@ -171,8 +171,8 @@ def _score(
     depths: Integers,
     scores: Floats,
 ) -> None:
-    """Add up the scores with each candidate and number of halvings; in the last place, with none."""
-    zero, options = np.int64(0), len(vote.halvings)
+    """Add up the scores per candidate and number of halvings; in the last place, with none."""
+    options = len(vote.halvings)
     for i in range(len(depths)):
         used = levels.shape[1]
         while used > 1 and not tile.occupied(tile.load(levels, i * levels.shape[1] + used - 1)):
@@ -180,9 +180,9 @@ def _score(
         smoothing = _SMOOTHING * 2.0 ** float(used - 1 + depths[i])
         all_rows = all_votes = 0
         for c in range(-1, len(scores)):
-            rows = everyone(masks, zero)
+            rows = everyone(masks, ZERO)
             if c >= 0:
-                rows = narrow(neighbours, masks, cursor, i, zero, c, c + 1, rows)
+                rows = narrow(neighbours, masks, cursor, i, ZERO, c, c + 1, rows)
             inside, votes = _weight(levels, i, used, rows), 0
             for digit in range(vote.asked.shape[1]):
                 votes += (

@@ -174,10 +174,11 @@ class Conflicts:
 
     def _scan(self, rows: Integers, share: int, enough: int) -> Integers:
         """Up to `share` conflicts for each of the first rows, until there are enough."""
-        parts, done, step = [], 0, max(1024, enough // share)
+        parts: list[Integers] = []
+        done, step = 0, max(1024, enough // share)
         while done < len(rows) and (enough > 0 or not parts):
             report("Checking every pair of rows", done, len(rows))
             parts.append(self._current.conflicts(rows[done : done + step], share))
-            enough -= np.count_nonzero(parts[-1] >= 0)
+            enough -= int(np.count_nonzero(parts[-1] >= 0))
             done, step = done + step, min(2 * step, _LONGEST_CHUNK)
         return np.concatenate(parts)

@@ -40,7 +40,8 @@ AnyState = TypeVar("AnyState", bound=State)
 
 def grow(state: State, candidates: Sequence[int], merit: Merit) -> list[int]:
     """Add the candidate that gains most until the goal is reached; return them in that order."""
-    left, chosen = np.array(candidates, np.int64), []
+    left = np.array(candidates, np.int64)
+    chosen: list[int] = []
     while len(left) and not (state.settled or state.reached):
         report("Choosing columns", len(chosen))
         gains = state.gains(left)

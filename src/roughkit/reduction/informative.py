@@ -35,7 +35,7 @@ class Informative:
         classes = max(2, 2 ** (-now.entropy.item() / rows))
         copies = len(fitted.table) / len(fitted.rows.weights)  # they are no further evidence
         gain = (trial.entropy - now.entropy) * np.log(2) / copies
-        return gain - (classes - 1) * (trial.count - now.count)
+        return gain - (classes - 1) * (trial.granules - now.granules)
 
     @property
     def reached(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,8 @@ def goal_for(
 ) -> float | Fraction:
     """The lowest score that counts as reached."""
     best = getattr(full.scores, criterion).item()
-    shortfall = epsilon * max(0, best - getattr(empty.scores, criterion).item()) if epsilon else 0
-    goal: float | Fraction = best - shortfall
+    rise = best - getattr(empty.scores, criterion).item() if epsilon else 0
+    goal: Any = best - epsilon * rise if rise > 0 else best
     return goal - ENTROPY_SLACK * abs(goal) if criterion == "entropy" else goal
 
 

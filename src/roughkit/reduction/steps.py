@@ -29,7 +29,8 @@ def most_telling_first(
 ) -> tuple[list[Step], Granules, Granules]:
     """The steps, the granules after the last, and the granules under all attributes."""
     granules: Granules = problem.empty
-    left, path = np.array(sorted(attributes), np.int64), []
+    left = np.array(sorted(attributes), np.int64)
+    path: list[tuple[int, float, float, bool]] = []
     while len(left):
         report("Ordering the columns", len(path), len(attributes))
         scores, exact = granules.trial(left)

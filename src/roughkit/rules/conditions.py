@@ -129,7 +129,7 @@ def _search(
     tally: Integers,
     found: Floats,
 ) -> None:
-    """Per attribute: the best gain, its operator, its code, and the next code that the rows have."""
+    """Per attribute: the best gain, its operator and code, and the next code in the rows."""
     for a in range(len(codes)):
         size, is_numeric, reading = traits[a, 0], traits[a, 1], traits[a, 2]
         for code in range(size):
@@ -153,7 +153,7 @@ def _search(
                     if operator <= _ABOVE
                     else (tally[code, 0], tally[code, 1])
                 )
-                if operator == _ABOVE or operator == _UNEQUAL:
+                if operator % 2:  # the complement of the operator before it
                     bad, good = negatives - tally[0, 0] - bad, positives - tally[0, 1] - good
                 bad, good = bad + base_bad, good + base_good
                 if good and bad < negatives and (previous or operator > _ABOVE):

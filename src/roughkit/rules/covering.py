@@ -12,7 +12,11 @@ from roughkit.arrays import Mask
 from roughkit.execution import report
 from roughkit.rules.conditions import Test, Tests
 
-K = dict(cond=0.6, rule=0.8, bal=0.5, pat=2)
+BALANCE = 0.5
+"""A rare class counts for more, by its odds to this power."""
+# The share of its price, in nats, that a condition and a rule must earn as evidence.
+_CONDITION_SHARE, _RULE_SHARE = 0.6, 1.1
+_MOST_FAILURES = 2
 _LONGEST = 20
 _FULL_PRICE_ROWS = 100
 _ROUNDING = 1e-9
@@ -21,18 +25,18 @@ _ROUNDING = 1e-9
 def cover(tests: Tests, concept: Mask, *, prune: bool) -> list[list[Test]]:
     """The rules for one class."""
     size, members = len(concept), int(concept.sum())
-    # A rare class counts for more, or no rule would ever be worth making for it.
-    weight = max(1.0, (size - members) / members) ** K["bal"] if prune else 1.0
+    weight = max(1.0, (size - members) / members) ** BALANCE if prune else 1.0
     strictness = min(1, size / _FULL_PRICE_ROWS) ** 2 * prune
-    goal, rules, failures = concept.copy(), [], 0
-    while goal.any() and failures < K["pat"]:
+    goal, failures = concept.copy(), 0
+    rules: list[tuple[list[Test], Mask]] = []
+    while goal.any() and failures < _MOST_FAILURES:
         report("Inducing rules", members - int(goal.sum()), members)
         in_play = goal | ~concept
         rule = _grow(tests, in_play, concept, weight, _LONGEST if prune else math.inf)
-        rule, covered = _trim(tests, rule, in_play, concept, strictness * K["cond"])
+        rule, covered = _trim(tests, rule, in_play, concept, strictness * _CONDITION_SHARE)
         good, bad = int((covered & goal).sum()), int((covered & ~concept).sum())
         evidence = _evidence(good, bad, int(goal.sum()) - good, size - members - bad)
-        price = strictness * K["rule"] * sum(map(tests.price, rule))
+        price = strictness * _RULE_SHARE * sum(map(tests.price, rule))
         is_main = not bad and 2 * good > members
         if not prune or is_main or (rule and weight * good > bad and evidence > price):
             rules.append((rule, covered & concept))

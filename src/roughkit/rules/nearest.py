@@ -10,7 +10,8 @@ from roughkit.execution import map_slices
 from roughkit.spaces.gower import Gower
 from roughkit.tables.table import Table
 
-G = dict(dev=3.0, squared=False, size=3.0, power=2)
+_DEVIATIONS = 3.0
+"""Numbers this many standard deviations apart differ as much as two categories do."""
 _DISTANCES_AT_ONCE = 1 << 20
 
 
@@ -19,7 +20,7 @@ class GranuleNeighbours:
 
     def __init__(self, table: Table, neighbours: int, granule_size: int) -> None:
         self.columns = [table.column(name) for name in table.attributes]
-        self._gower = Gower(self.columns, len(table), squared=G["squared"], deviations=G["dev"])
+        self._gower = Gower(self.columns, len(table), squared=False, deviations=_DEVIATIONS)
         self._neighbours, self._size = min(neighbours, len(table)), granule_size
         decision = table.column(str(table.target))
         self._classes = np.eye(len(decision.values))[decision.codes - 1]
@@ -40,7 +41,7 @@ class GranuleNeighbours:
             unions = granules[part].sum(axis=1)[:, None] + self._sizes - shared
             distances = 1 - shared / unions  # the relative granule distance
             is_near = distances <= np.partition(distances, place, axis=1)[:, [place]]
-            votes = sparse.csr_array(is_near * (1 - distances) ** G["power"]) @ self._classes
+            votes = sparse.csr_array(is_near * (1 - distances) ** 2) @ self._classes
             return votes / votes.sum(axis=1, keepdims=True)
 
         size = len(self._sizes)

@@ -12,7 +12,7 @@ import numpy as np
 from roughkit.arrays import Floats, Mask
 from roughkit.execution import map_jobs, threads
 from roughkit.rules.conditions import Condition, Test, Tests
-from roughkit.rules.covering import K, cover
+from roughkit.rules.covering import BALANCE, cover
 from roughkit.spaces.model import Model
 from roughkit.summary import Grid, Summarized, Summary, counted, percent, plain, printable
 from roughkit.tables.aligned import align
@@ -90,7 +90,7 @@ class Rules(Summarized):
         ]
         self._priors = decision.counts[1:] / len(table)
         # A rule votes with the classes that it covers, smoothed, and with rare ones counted up.
-        votes = (counts + self._priors) / self._priors ** K["bal"]
+        votes = (counts + self._priors) / self._priors**BALANCE
         self._votes = votes / votes.sum(axis=1, keepdims=True)
         self._strengths = 1 / (1.02 - self._votes.max(axis=1, initial=0))
 
@@ -228,7 +228,8 @@ class Rules(Summarized):
             )
         certain = sum(rule.certain for rule in self)
         parts.append(
-            f"{certain:,} certain and {len(self) - certain:,} possible; together they cover {percent(self.covered)} of the rows."
+            f"{certain:,} certain and {len(self) - certain:,} possible; "
+            f"together they cover {percent(self.covered)} of the rows."
             if self.rules
             else "No rule does better than chance. --no-prune gives rules all the same."
         )
@@ -262,7 +263,7 @@ def induce_rules(
 
     >>> import roughkit as rk
     >>> rk.induce_rules(rk.examples.golf())[0]
-    outlook = sunny and humidity = high → no
+    humidity = high and outlook = sunny → no
     """
     check_table(table)
     model = model or Model()

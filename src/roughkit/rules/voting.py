@@ -8,7 +8,7 @@ import numpy as np
 from roughkit import bits, tile
 from roughkit.arrays import Codes, Floats, Integers, Words
 from roughkit.bits import ONE
-from roughkit.compiler import kernel
+from roughkit.compiler import ZERO, kernel
 from roughkit.enumeration.pairs import PairProblem
 from roughkit.enumeration.sampling import Sampler
 from roughkit.errors import listing
@@ -17,12 +17,14 @@ from roughkit.spaces.distinct import distinct_rows
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import HIGH, Neighbours
-from roughkit.summary import counted, printable
+from roughkit.summary import printable
 from roughkit.tables.column import Column
 from roughkit.tables.table import Table
 
 MOST_ROWS = 2 * tile.BITS
-V = dict(aims=(0.7, 0.98), bal=0.5, smooth=0.5, pure=0, tried=1)
+_AIMS = 0.7, 0.98
+_BALANCE = 0.8
+"""A class counts by its share to this power less, so that rare classes are predicted too."""
 _ROWS_AT_ONCE = 1024
 
 
@@ -49,7 +51,7 @@ class Ballots:
             return printable(f"{self.decision}: no bireduct speaks for it, so the commonest class")
         sets = listing((f"{{{', '.join(it.attributes)}}}" for it in agreeing), 3)
         return printable(
-            f"{self.decision}: by {len(agreeing)} of {counted(len(self.fired), 'bireduct')} that fired: {sets}"
+            f"{self.decision}: by {len(agreeing)} of {len(self.fired)} fired bireducts: {sets}"
         )
 
 
@@ -58,7 +60,7 @@ class _Panel:
 
     def __init__(self, table: Table, model: Model, whole: Table, seed: int, draws: range) -> None:
         problem = PairProblem(table, model, None)
-        sampler, fitted = Sampler(problem, V["aims"], V["tried"]), problem.fitted
+        sampler, fitted = Sampler(problem, _AIMS, caution=1.0), problem.fitted
         walks = [it for it in parallel_map(lambda index: sampler.draw(seed, index), draws) if it]
         self.columns = [it._replace(codes=it.codes[:0]) for it in fitted.columns[:-1]]
         self.attributes = [np.array(sorted(walk.attributes), np.int64) for walk in walks]
@@ -137,10 +139,10 @@ class Vote:
         def vote(part: slice) -> Floats:
             totals = 1e-6 * np.tile(self._priors, (part.stop - part.start, 1))
             for counts in self._counts(matrix[:, part]):
-                sizes = counts.sum(axis=2)
-                purity = counts.max(axis=2) / np.maximum(sizes, 1)
-                totals += np.einsum("bxc,bx->xc", counts, purity ** V["pure"] / (sizes + V["smooth"]))
-            totals /= self._priors ** V["bal"]
+                sizes = np.maximum(counts.sum(axis=2), 1)
+                purity = counts.max(axis=2) / sizes
+                totals += np.einsum("bxc,bx->xc", counts, purity**3 / sizes)
+            totals /= self._priors**_BALANCE
             return totals / totals.sum(axis=1, keepdims=True)
 
         return np.concatenate(map_slices(vote, matrix.shape[1], 20_000, longest=_ROWS_AT_ONCE))
@@ -194,9 +196,7 @@ def _count(
     for t in range(tiles):
         for i in range(len(cursor.xs)):
             rows = everyone(masks, t) & tile.load(members, t)
-            rows = narrow(
-                neighbours, masks, cursor, i, t, np.int64(0), len(cursor.attributes), rows
-            )
+            rows = narrow(neighbours, masks, cursor, i, t, ZERO, len(cursor.attributes), rows)
             busy = tile.occupied(rows)
             if tile.count(busy) > 2 * len(class_sets) or tile.count(busy) == tile.WORDS:
                 for c in range(len(class_sets)):

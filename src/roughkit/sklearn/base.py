@@ -37,6 +37,11 @@ _TABLE_OPTIONS = "nominal", "numeric", "exclude", "not_id"
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
     """An estimator on a `Table`. Options of the table and the model keep their names."""
 
+    def _keep(self, parameters: dict[str, Any]) -> None:
+        """Store a constructor's parameters under their names, as scikit-learn asks."""
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
+
     def _checked(self, X: Any, *, reset: bool) -> Any:
         """A frame as it is; anything else as an array, with scikit-learn's usual errors."""
         if not hasattr(X, "columns"):

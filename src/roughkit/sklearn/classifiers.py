@@ -79,7 +79,7 @@ class RuleClassifier(_Classifier):
         not_id: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def _learn(self, table: Table) -> Rules:
         self.rules_ = induce_rules(table, None, self._model(), prune=self.prune)
@@ -122,7 +122,7 @@ class BireductClassifier(_Classifier):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def _learn(self, table: Table) -> Vote:
         check_scalar(self.n_estimators, "n_estimators", numbers.Integral, min_val=1)
@@ -152,14 +152,14 @@ class GranuleNeighborsClassifier(_Classifier):
         self,
         n_neighbors: int = 5,
         *,
-        granule_size: int = 10,
+        granule_size: int = 5,
         nominal: Any = None,
         numeric: Any = None,
         exclude: Any = None,
         not_id: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def _learn(self, table: Table) -> GranuleNeighbours:
         for name in ("n_neighbors", "granule_size"):

@@ -39,7 +39,7 @@ class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Form the granules."""

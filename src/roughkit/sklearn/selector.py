@@ -66,7 +66,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Choose the columns."""
@@ -102,9 +102,10 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             isinstance(wanted, float) or not 1 <= wanted <= self.n_features_in_
         ):
             raise InputError(
-                f"n_features_to_select must be a share in (0, 1] or from 1 to n_features={self.n_features_in_}; got {wanted}"
+                "n_features_to_select must be a share in (0, 1] "
+                f"or from 1 to n_features={self.n_features_in_}; got {wanted}"
             )
-        return wanted  # type: ignore[return-value]
+        return wanted
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "selected_")

@@ -93,7 +93,7 @@ class Blocks:
             )
 
         map_slices(run, len(candidates), self.trial_cost())
-        return Scores(-counts[:, 0], -counts[:, 1], entropy, counts[:, 2] + 0.0), True
+        return Scores(-counts[:, 0], -counts[:, 1], entropy, counts[:, 2].astype(float)), True
 
     def sample(self) -> "Blocks":
         """The blocks among only the first rows in shuffled order."""
@@ -260,7 +260,7 @@ def _partners(codes: Codes, rows: Integers, places: Codes, xs: Integers, found: 
             continue
         k, filled = np.int64(scramble(x + len(rows)) % np.uint64(others)), 0
         for _ in range(others):
-            k = k + 1 if k + 1 < others else 0
+            k = k + 1 - others * (k + 1 == others)
             y = rows[places[x, 0] + k if k < before else places[x, 2] + k - before]
             for a in range(len(codes) - 1):
                 if codes[a, x] != codes[a, y]:

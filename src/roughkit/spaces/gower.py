@@ -61,7 +61,7 @@ class Gower:
         return np.sqrt(result, out=result) if self.squared else result
 
     def nearest(self, queries: Floats, count: int, store: Callable[[Mask], Part]) -> list[Part]:
-        """For each point, the rows no farther than its `count`-th nearest; stored block by block."""
+        """For each point, the rows no farther than its `count`-th nearest; stored by blocks."""
         size = self.points.shape[1]
 
         def find(part: slice) -> Part:

@@ -18,7 +18,7 @@ class Scores(NamedTuple):
     """Minus the number of rows with a conflict."""
     entropy: Floats
     """The sum over rows of log2 of the share of the granule that agrees."""
-    count: Floats
+    granules: Floats
     """The sum of 1 / size over the rows that had a conflict: the number of their granules."""
 
 

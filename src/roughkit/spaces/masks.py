@@ -40,7 +40,7 @@ def build_masks(neighbours: Neighbours, counts: Codes) -> Masks:
     """Index all attributes, with finer bins where the table is small enough to afford them."""
     attributes, size = neighbours.codes.shape
     tiles, sizes = bits.tiles_for(size), np.diff(neighbours.starts)
-    affordable = _SMALL_INDEX_BYTES // (tiles * tile.BITS // 8 * max(1, np.sum(sizes > 16)))
+    affordable = _SMALL_INDEX_BYTES // (tiles * tile.BITS // 8 * max(1, int(np.sum(sizes > 16))))
     wanted = int(np.clip(affordable, min(64, max(4, size // 16)), _MOST_BINS))
     bins = np.empty(len(counts), np.uint16)
     _assign_bins(neighbours.starts, counts, wanted, -(-size // wanted), bins)

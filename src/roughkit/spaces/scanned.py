@@ -8,7 +8,7 @@ import numpy as np
 from roughkit import bits, tile
 from roughkit.arrays import Codes, Floats, Integers, Words
 from roughkit.bits import ONE
-from roughkit.compiler import inline, kernel
+from roughkit.compiler import ZERO, inline, kernel
 from roughkit.execution import map_slices
 from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.distinct import scramble
@@ -191,9 +191,7 @@ def _write_granules(neighbours: Neighbours, masks: Masks, cursor: Cursor, result
     tiles, chosen = result.shape[1] // tile.WORDS, len(cursor.attributes)
     for t in range(tiles):
         for i in range(len(cursor.xs)):
-            granule = narrow(
-                neighbours, masks, cursor, i, t, np.int64(0), chosen, everyone(masks, t)
-            )
+            granule = narrow(neighbours, masks, cursor, i, t, ZERO, chosen, everyone(masks, t))
             tile.store(result, i * tiles + t, granule)
 
 
@@ -223,7 +221,7 @@ def _find_conflicts(
                 continue
             # Keep the rows that are alike; then take out those that agree, and the inseparable.
             rows = everyone(masks, t) & ~surely_alike(neighbours, masks, cursor, i, t, chosen)
-            begin, stop = np.int64(0), chosen
+            begin, stop = ZERO, chosen
             for stage in range(3 if end > chosen + 1 else 2):
                 passed = narrow(neighbours, masks, cursor, i, t, begin, stop, rows)
                 rows = rows ^ passed if stage else passed

@@ -44,7 +44,8 @@ class Sparse(Storage):
 
     def rows(self, xs: Integers) -> Words:
         """The sets of some objects, as a bit matrix."""
-        return bits.from_pairs(*self.matrix[xs].tocoo().coords, len(xs), len(self))
+        lines, members = self.matrix[xs].tocoo().coords
+        return bits.from_pairs(lines, members, len(xs), len(self))
 
     def members(self, x: int) -> Integers:
         """The set of one object."""

@@ -107,7 +107,8 @@ class Partition(Storage):
 
     def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
         """The sum of the weights over the block of each position, or of each of `xs`."""
-        return np.bincount(self.labels, weights)[self.labels if xs is None else self.labels[xs]]
+        totals: Array = np.bincount(self.labels, weights)
+        return totals[self.labels if xs is None else self.labels[xs]]
 
     def differences(self, degrees: Floats) -> float:
         """The sum of |degree of x - degree of y| over all ordered pairs within a block."""

@@ -70,10 +70,8 @@ class Universe:
         """A set of objects as one flag per object."""
         if isinstance(objects, str) or not isinstance(objects, Iterable):
             raise InputError(f"expected a set of objects, such as {{{objects!r}}}, not {objects!r}")
-        if (
-            hasattr(objects, "__array__")
-            or isinstance(objects, list)
-            and set(map(type, objects)) == {bool}
+        if hasattr(objects, "__array__") or (
+            isinstance(objects, list) and set(map(type, objects)) == {bool}
         ):
             objects = np.asarray(objects)
             if objects.dtype == bool:

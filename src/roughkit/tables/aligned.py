@@ -1,4 +1,4 @@
-"""Rows as one matrix of numbers, and new rows in the terms of the table that they are compared to."""
+"""Rows as one matrix of numbers, and new rows in the terms of a known table."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,7 @@ def as_matrix(columns: Sequence[Column], size: int) -> Floats:
 
 
 def align(known: Sequence[Column], data: Any) -> Floats:
-    """The matrix of new rows, by name, with the codes of the known columns; 0 is an unseen value."""
+    """The matrix of new rows, by name, in the known columns' codes; 0 is an unseen value."""
     given = (
         [data.column(name) for name in data.columns]
         if isinstance(data, Table)

@@ -52,7 +52,7 @@ def type_cells(
 
 
 def force_numbers(column: Column) -> Column:
-    """A column of labels that is declared numeric, as numbers; or with the problem that stops it."""
+    """A column of labels that is declared numeric, as numbers; or with its problem."""
     texts = [str(int(it)) if isinstance(it, bool) else str(it) for it in column.labels()]
     grid = Grid.from_rows([column.name], ([text] for text in texts))
     typed = type_cells(grid, declared=Declarations(numeric={column.name})).columns[0]
@@ -78,10 +78,10 @@ class _Typist:
         plain, found = np.zeros(len(names), bool), []
         if len(names) > 1 or self._may_be_plain(cells.head(100)):
             numbers = cells.cast(pl.Float64, strict=False).rechunk().to_numpy(writable=True)
-            plain = self._plain(cells, numbers).reshape(shape).all(axis=1)
+            plain[:] = self._plain(cells, numbers).reshape(shape).all(axis=1)
             block = numbers.reshape(shape) if plain.all() else numbers.reshape(shape)[plain]
             found = encode_numbers(np.array(names)[plain].tolist(), block)
-        columns = {i: it for i, it in zip(np.flatnonzero(plain).tolist(), found, strict=True)}
+        columns = dict(zip(np.flatnonzero(plain).tolist(), found, strict=True))
         for index, column in columns.items():
             if len(column.values) and column.values[-1].is_integer():
                 columns[index] = whole_as_integers(column)
@@ -89,7 +89,9 @@ class _Typist:
             odd = cells if not plain.any() else cells.filter(np.repeat(~plain, shape[1]))
             indices, distinct = factorize(odd)
             texts = np.array([*map(tidy, distinct.to_list()), ""], object)
-            for i, own in zip(np.flatnonzero(~plain), indices.reshape(-1, shape[1]), strict=True):
+            for i, own in zip(
+                np.flatnonzero(~plain).tolist(), indices.reshape(-1, shape[1]), strict=True
+            ):
                 used = np.arange(len(texts))
                 if len(names) > 1:
                     used, own = np.unique(own, return_inverse=True)
@@ -134,7 +136,7 @@ class _Typist:
         counts = np.bincount(indices, minlength=len(texts))
         counts[[not text or text in self.marks for text in texts]] = 0
         known = np.flatnonzero(counts)
-        lookup = np.full(len(texts), -1, np.int32)
+        lookup: Array = np.full(len(texts), -1, np.int32)
         lookup[known] = np.arange(len(known))
         indices, texts, counts = lookup[indices], [texts[i] for i in known], counts[known]
         problem = ""
@@ -203,7 +205,7 @@ class _Typist:
         return ""
 
     def _as_numbers(self, texts: pl.Series) -> tuple[Array, Array, str]:
-        """The likelier reading, the other that nothing rules out, and the option that settles it."""
+        """The likelier reading, any other that is possible, and the option that settles it."""
         mark = self._mark
         if mark is None:
             mark = next((it for it in ",." if notation.decimal_evidence(texts, it)), None)

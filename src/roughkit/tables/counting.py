@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from roughkit.arrays import Codes, Integers
+from roughkit.arrays import Array, Codes, Integers
 from roughkit.compiler import kernel
 
 
 @kernel
-def count_codes(codes: Codes, starts: Integers, counts: Integers) -> None:
+def count_codes(codes: Codes, starts: Integers, counts: Array) -> None:
     """For each line of codes, add one at its start plus each code."""
     for a in range(len(codes)):
         for x in range(codes.shape[1]):

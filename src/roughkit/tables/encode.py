@@ -69,7 +69,7 @@ def _rank(names: Sequence[str], block: Array) -> list[Column]:
     width, size = block.shape
     block = np.array(block, order="C")
     holes = np.zeros(width, np.int64)
-    infinite = np.zeros(width, bool)
+    infinite: Any = np.zeros(width, bool)
     if block.dtype.kind == "f" and not np.isfinite(block).all():
         infinite, missing = np.isinf(block).any(axis=1), np.isnan(block)
         holes = missing.sum(axis=1)
@@ -118,7 +118,7 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
     if set(map(type, labels)) == {str}:
         return _recode(name, indices, labels, np.array(sorted(set(labels)), object))
     present = [None if _is_missing(label) else label for label in labels]
-    distinct = set(present) - {None}
+    distinct: set[Any] = set(present) - {None}
     kinds = set(map(type, distinct))
     if kinds and all(issubclass(kind, datetime.date | np.datetime64) for kind in kinds):
         return encode_values(name, indices, np.array([_in_utc(it) for it in present], "M8[us]"))
@@ -132,8 +132,10 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
         else:
             floats = [float(str(it)) if isinstance(it, np.floating) else it for it in present]
             return encode_values(name, indices, np.array(floats, float))
-    same_kind = len(kinds) == 1 and kinds <= {str, int}
-    rising = sorted(distinct, key=None if same_kind else lambda it: (type(it).__name__, str(it)))
+    if len(kinds) == 1 and kinds <= {str, int}:
+        rising = sorted(distinct)
+    else:
+        rising = sorted(distinct, key=lambda it: (type(it).__name__, str(it)))
     return _recode(name, indices, present, np.fromiter(rising, object, len(rising)))
 
 

@@ -164,7 +164,9 @@ def _named(grid: Grid, has_header: bool) -> Grid:
             has_header
             and index == len(dropped)
             and (
-                name or cells.is_unique().all() or index == 0 and cells.str.contains(r"^\d+$").all()
+                name
+                or cells.is_unique().all()
+                or (index == 0 and cells.str.contains(r"^\d+$").all())
             )
         ):
             dropped.add(index)

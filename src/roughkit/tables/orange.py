@@ -12,7 +12,7 @@ from roughkit.tables.source import Declarations, Reading, Source
 
 _NUMERIC = ("c", "continuous", "t", "time")
 _NOMINAL = ("d", "discrete", "s", "string", "text")
-_ASIDE = {"m": "meta", "meta": "meta", "i": "ignore", "ignore": "ignore", "w": "weight", "weight": "weight"}  # fmt: skip
+_ASIDE = {mark: role for role in ("meta", "ignore", "weight") for mark in (role, role[0])}
 _ROLES = {"c", "class", *_ASIDE}
 
 

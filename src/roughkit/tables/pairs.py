@@ -38,8 +38,7 @@ def read_pairs(path: Path, reading: Reading, width: int = 2) -> list[tuple[int, 
         if not lines:
             raise InputError("it lists no pairs")
     if all(_WHOLE.fullmatch(label) for _, cells in lines for label in cells[:2]):
-        for _, cells in lines:
-            cells[:2] = map(int, cells[:2])
+        return [(number, [*map(int, cells[:2]), *cells[2:]]) for number, cells in lines]
     return lines
 
 

@@ -27,10 +27,15 @@ def identifier_reason(column: Column) -> str | None:
     if not column.holds_numbers:
         if distinct > FEW and 2 * distinct > known:
             return f"identifier: {distinct:,} different texts in {known:,} cells"
-    elif FEW <= distinct == known and not column.holds_dates:
-        if column.values.item(-1) - column.values.item(0) == distinct - 1 and column.is_whole:
-            return "identifier: consecutive whole numbers"
+    elif FEW <= distinct == known and _is_numbering(column):
+        return "identifier: consecutive whole numbers"
     return None
+
+
+def _is_numbering(column: Column) -> bool:
+    values = column.values
+    is_dense = not column.holds_dates and values.item(-1) - values.item(0) == len(values) - 1
+    return is_dense and column.is_whole
 
 
 def names_classes(decision: Column) -> bool:

@@ -313,7 +313,8 @@ def _separate_decision(y: Any, target: str | None, columns: list[Column]) -> Col
     decision = column_of(name, y)
     if columns and len(decision.codes) != len(columns[0].codes):
         raise InputError(
-            f"y has {len(decision.codes):,} values, but the table has {len(columns[0].codes):,} rows"
+            f"y has {len(decision.codes):,} values, "
+            f"but the table has {len(columns[0].codes):,} rows"
         )
     return decision
 

@@ -68,14 +68,16 @@ class Assessment(Summarized):
             lines.append(f"Supported by the data: {listing(self.supported, 12)}.")
         if self.unsupported and not self.no_better_than_chance:
             lines.append(
-                f"No better than shuffled columns, and kept only to separate the last few rows: {listing(self.unsupported, 12)}."
+                "No better than shuffled columns, and kept only to separate the last few rows: "
+                f"{listing(self.unsupported, 12)}."
             )
         if self.also_informative:
             lines.append(f"Informative, but not in this reduct: {listing(self.also_informative)}.")
         where = f" (on {self.chance_rows:,} of the rows)" * (self.chance_rows < self.rows)
         moral = ", so certain rows alone prove little" * (self.chance_dependency > 0.5)
         lines.append(
-            f"With shuffled labels, {percent(self.chance_dependency)} of rows are certain{where}{moral}."
+            f"With shuffled labels, {percent(self.chance_dependency)} "
+            f"of rows are certain{where}{moral}."
         )
         if self.leaks:
             lines.append(
@@ -87,7 +89,8 @@ class Assessment(Summarized):
                 f"The holes in {listing(self.telling_holes)} carry signal; --missing value uses it."
             )
         lines += [
-            f"{name} repeats, so the rows may not be independent; --group {shlex.quote(name)} keeps each one's rows together."
+            f"{name} repeats, so the rows may not be independent; "
+            f"--group {shlex.quote(name)} keeps each one's rows together."
             for name in self.likely_groups
         ]
         return Summary("How far to trust it:", lines)
@@ -213,4 +216,8 @@ def _likely_groups(table: Table) -> list[str]:
     identifiers = (
         table.column(n) for n, why in table.set_aside.items() if why.startswith("identifier")
     )
-    return [it.name for it in identifiers if it.counts[1:].sum() >= (1.2 if is_named_id(it) else 2) * len(it.values)]
+    return [
+        it.name
+        for it in identifiers
+        if it.counts[1:].sum() >= (1.2 if is_named_id(it) else 2) * len(it.values)
+    ]

@@ -59,7 +59,8 @@ def sweep(
     from the data. A table without numbers is swept over beta alone.
     """
     model = model or Model(missing="any")
-    name, settings = "V" + model.neighborhood[1], []
+    name = "V" + model.neighborhood[1]
+    settings: list[Setting] = []
     if not any(table.column(attribute).numeric for attribute in table.attributes):
         deltas = [model.delta]
     with threads(jobs):

@@ -53,7 +53,8 @@ class Validation(Summarized):
         ]
         if self.rare_classes:
             parts.append(
-                f"These classes have fewer rows than folds, so their part is unsure: {listing(self.rare_classes)}."
+                "These classes have fewer rows than folds, so their part is unsure: "
+                f"{listing(self.rare_classes)}."
             )
         return Summary(f"Cross-validation, {self.folds} folds:", parts)
 
