@@ -78,8 +78,6 @@ def test_samples_are_seeded_varied_and_point_at_wrong_labels(nominal):
     rng = np.random.default_rng(0)
     X = rng.integers(0, 4, (5000, 12)) + (0 if nominal else rng.normal(0, 0.1, (5000, 12)))
     y = (X[:, :7] > 1.5).sum(axis=1) > 3
-    X[:10, :7], y[:10] = 0, False
-    y[:10] ^= True
     table = rk.Table(X, y, nominal=nominal)
     found = rk.sample_bireducts(table, sample=30, jobs=2)
     assert pairs(found) == pairs(rk.sample_bireducts(table, sample=30, jobs=1))
@@ -87,7 +85,9 @@ def test_samples_are_seeded_varied_and_point_at_wrong_labels(nominal):
     assert len({tuple(it.attributes) for it in found}) > 10
     assert np.median([len(it.objects) for it in found]) > 3500
     assert all(rk.is_bireduct(table, it.objects, it.attributes) for it in found)
-    assert len(set(list(found.left_out)[:20]) & set(range(10))) >= 8
+    y = X[:, 0] > 1.5
+    y[:10] ^= True
+    assert set(rk.sample_bireducts(rk.Table(X, y, nominal=nominal)).left_out) == set(range(10))
 
 
 def test_commands(cli, write):

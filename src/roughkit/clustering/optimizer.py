@@ -20,7 +20,7 @@ _SWEEPS = 15
 _HEATS = 0.4, 5.0
 _WEAK_GAIN = 3
 _TRIES_PER_ROUND = 2
-_NEGLIGIBLE, _LARGE_EDGES = 1e-5, 2_000_000
+_NEGLIGIBLE, _LARGE_EDGES = 1e-3, 2_000_000
 
 
 def optimize(graph: Graph, geometry: Geometry, seed: int, time_limit: float | None) -> Codes:
@@ -36,7 +36,7 @@ def optimize(graph: Graph, geometry: Geometry, seed: int, time_limit: float | No
     # Shake the nodes that hold on weakly. If that yields next to nothing, a large graph is done.
     before, order = gains.sum(), _shuffled(size, rng)
     weak = order[gains[order] <= _WEAK_GAIN]
-    sweeps = min(_SWEEPS, 2 * size // max(1, len(weak)))
+    sweeps = min(_SWEEPS, 1 + size // max(1, 3 * len(weak)))
     labels, _ = move_nodes(graph, geometry, best, weak, seed, heat=_HEATS[0], sweeps=sweeps)
     best, gains = _cross(best, gains, labels, gains_by_node(graph, geometry, labels))
     if gains.sum() - before <= _NEGLIGIBLE * before and len(graph.targets) > _LARGE_EDGES:

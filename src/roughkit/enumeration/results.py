@@ -62,7 +62,7 @@ class Bireducts(Summarized):
     """Whether they were drawn at random, so that others exist."""
     rows: int
     left_out: dict[int, float]
-    """The rows that most of them leave out, with that share: the likely noise or wrong labels."""
+    """The rows that most of them, or of the draws, leave out, with that share: likely wrong labels."""
 
     def __len__(self) -> int:
         return self.count
@@ -86,7 +86,7 @@ class Bireducts(Summarized):
         parts: list[Grid | str] = [Grid(["rows", "share", "attributes"], lines)]
         if self.count > _SHOWN:
             parts.append(f"{self.count - _SHOWN:,} more hidden; --json lists all, with their rows.")
-        if self.count == 1:
+        if self.count == 1 and not self.sampled:
             parts.append(f"Rows: {listing(self[0].objects, 40)}.")
         elif self.left_out:
             rows = listing((f"{row} ({share:.0%})" for row, share in self.left_out.items()), 12)
@@ -100,14 +100,15 @@ class Bireducts(Summarized):
 def collect(table: Table, found: Iterable[Bireduct], limits: Limits, *, sampled: bool) -> Bireducts:
     """The distinct bireducts among those found within the limits, sorted."""
     distinct: dict[Bireduct, None] = {}
-    complete, times_in = True, np.zeros(table.objects[-1] + 1, np.int64)
+    complete, total, times_in = True, 0, np.zeros(table.objects[-1] + 1, np.int64)
     try:
         for bireduct in found:
             if bireduct not in distinct:
                 if not (complete := len(distinct) < limits.answers):
                     break
                 distinct[bireduct] = None
-                times_in[bireduct.rows] += 1
+            times_in[bireduct.rows] += 1
+            total += 1
     except OutOfTimeError:
         complete = False
     places = {name: place for place, name in enumerate(table.attributes)}
@@ -116,7 +117,7 @@ def collect(table: Table, found: Iterable[Bireduct], limits: Limits, *, sampled:
         columns = [places[name] for name in it.attributes]
         return len(columns), columns, -len(it.rows), it.rows.astype(">u4").tobytes()
 
-    rare = table.objects[2 * times_in[table.objects] < len(distinct)]
+    rare = table.objects[2 * times_in[table.objects] < total]
     rare = rare[np.argsort(times_in[rare], kind="stable")]
     return Bireducts(
         bireducts=sorted(distinct, key=rank),
@@ -124,5 +125,5 @@ def collect(table: Table, found: Iterable[Bireduct], limits: Limits, *, sampled:
         complete=complete,
         sampled=sampled,
         rows=len(table),
-        left_out={int(row): 1 - int(times_in[row]) / len(distinct) for row in rare},
+        left_out={int(row): 1 - int(times_in[row]) / total for row in rare},
     )

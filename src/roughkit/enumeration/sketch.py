@@ -13,6 +13,7 @@ from roughkit.spaces.scanned import Scanner
 
 PROBES = 128
 _HELPFUL = 0.1
+_MOST_CAUTIOUS = 12
 _PATIENCES = 1, 2, 4, 8
 
 
@@ -58,7 +59,8 @@ class Sketch:
     @property
     def reached(self) -> bool:
         """Whether the mean share of a granule that agrees has reached the aim."""
-        return self.agreement >= self.aim
+        is_long = self._caution > 0 and len(self.honest_gains) >= _MOST_CAUTIOUS
+        return self.agreement >= self.aim or is_long
 
     def gains(self, candidates: Integers) -> Floats:
         """The agreement with each of a few random candidates, and with more until one helps."""

@@ -14,8 +14,9 @@ from roughkit.rules.conditions import Test, Tests
 
 BALANCE = 0.5
 """A rare class counts for more, by its odds to this power."""
-# The share of its price, in nats, that a condition and a rule must earn as evidence.
-_CONDITION_SHARE, _RULE_SHARE = 0.6, 1.1
+# How much of its price, in nats, each must earn as evidence.
+_CONDITION_SHARE, _TAIL_SHARE, _RULE_SHARE = 0.6, 0.6, 0.85
+_BEYOND_LUCK = 2.5
 _MOST_FAILURES = 2
 _LONGEST = 20
 _FULL_PRICE_ROWS = 100
@@ -33,10 +34,11 @@ def cover(tests: Tests, concept: Mask, *, prune: bool) -> list[list[Test]]:
         report("Inducing rules", members - int(goal.sum()), members)
         in_play = goal | ~concept
         rule = _grow(tests, in_play, concept, weight, _LONGEST if prune else math.inf)
+        rule = _shorten(tests, rule, in_play, concept, strictness * _TAIL_SHARE)
         rule, covered = _trim(tests, rule, in_play, concept, strictness * _CONDITION_SHARE)
         good, bad = int((covered & goal).sum()), int((covered & ~concept).sum())
         evidence = _evidence(good, bad, int(goal.sum()) - good, size - members - bad)
-        price = strictness * _RULE_SHARE * sum(map(tests.price, rule))
+        price = strictness * (_RULE_SHARE * sum(map(tests.price, rule)) + _BEYOND_LUCK)
         is_main = not bad and 2 * good > members
         if not prune or is_main or (rule and weight * good > bad and evidence > price):
             rules.append((rule, covered & concept))
@@ -63,6 +65,22 @@ def _grow(tests: Tests, in_play: Mask, concept: Mask, weight: float, longest: fl
     ):
         rule.append(test)
         rows = rows[test.passes(tests.matrix)[rows]]
+    return rule
+
+
+def _shorten(
+    tests: Tests, rule: list[Test], in_play: Mask, concept: Mask, strictness: float
+) -> list[Test]:
+    """Cut off the longest tail of conditions that, together, could have purified it by chance."""
+    rows, counts = np.flatnonzero(in_play), []
+    for test in rule:
+        rows = rows[test.passes(tests.matrix)[rows]]
+        counts.append(np.bincount(concept[rows], minlength=2).tolist())
+    for length, (bad_before, good_before) in enumerate(counts[:-1], 1):
+        bad, good = counts[-1]
+        evidence = _evidence(good, bad, good_before - good, bad_before - bad)
+        if evidence < strictness * sum(map(tests.price, rule[length:])):
+            return _shorten(tests, rule[:length], in_play, concept, strictness)
     return rule
 
 

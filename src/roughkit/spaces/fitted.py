@@ -76,9 +76,8 @@ class Fitted:
         readings[incomplete] = [self._reading(self.columns[a]) for a in incomplete]
         listed: dict[int, list[Mask] | Mask] = {}
         if count and (operator.kind != "N" or operator.intersects or "any" in readings):
-            counts = np.concatenate([column.counts for column in self.columns[:count]])
             listed |= apply_operator(
-                operator, spans, starts[: count + 1], counts, readings == "any"
+                operator, spans, starts, self.columns[:count], readings == "any"
             )
         blind = np.flatnonzero(readings == "unknown")
         spans[starts[blind], HIGH] = starts[blind + 1]

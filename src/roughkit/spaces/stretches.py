@@ -5,23 +5,46 @@ Both ends of a stretch rise with the value. The share of y's stretch that lies i
 falls as y moves away from x, and the y that pass form a stretch again.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from roughkit.arrays import Codes, Integers, Mask
 from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices
 from roughkit.spaces.neighbours import HIGH, LISTED, LOW
 from roughkit.spaces.operators import Operator
+from roughkit.tables.column import Column
+
+_VALUES_AT_ONCE = 1 << 18
 
 
 def apply_operator(
-    operator: Operator, spans: Codes, starts: Integers, counts: Integers, matching: Mask
+    operator: Operator, spans: Codes, starts: Integers, columns: Sequence[Column], matching: Mask
 ) -> dict[int, list[Mask]]:
     """Turn the attributes' tolerant spans into the operator's granules, in place.
 
-    `counts` gives the rows per value, and `matching` the attributes with holes that match anything.
-    Returns the listed sets that those attributes need.
+    `matching` marks the attributes with holes that match anything. Returns the listed sets that
+    they need.
     """
-    base = spans[: starts[-1]]
+
+    def apply(part: slice) -> dict[int, list[Mask]]:
+        first, own = starts[part.start], starts[part.start : part.stop + 1]
+        base = spans[first : own[-1]]
+        counts = np.concatenate([column.counts for column in columns[part]])
+        base[:, :LISTED] -= first
+        listed = _apply(operator, base, own - first, counts, matching[part])
+        base[:, :LISTED] += first
+        return {part.start + a: sets for a, sets in listed.items()}
+
+    values = int(starts[len(columns)]) // len(columns)
+    parts = map_slices(apply, len(columns), 50 * values, longest=1 + _VALUES_AT_ONCE // values)
+    return {a: sets for part in parts for a, sets in part.items()}
+
+
+def _apply(
+    operator: Operator, base: Codes, starts: Integers, counts: Integers, matching: Mask
+) -> dict[int, list[Mask]]:
     # A matching hole is in every neighborhood. Its own holds all values (N1), or those that are
     # in every neighborhood (N3).
     hole_spans = np.stack([starts[:-1] + 1, starts[1:]], axis=1)

@@ -1,0 +1,37 @@
+"""Large generated tables on one machine."""
+
+from benchmarks import data
+from benchmarks.harness import measure
+from benchmarks.reading import mixed_file
+
+
+def from_file(path, jobs=None, **model):
+    import roughkit as rk
+
+    return lambda: len(
+        rk.find_reduct(rk.read_table(path, target="class"), rk.Model(**model), jobs=jobs).attributes
+    )
+
+
+def wide(rows, width):
+    import roughkit as rk
+
+    X, y, _ = data.generate_mixed(rows, width * 10 // 7)
+    return lambda: len(rk.find_reduct(rk.Table(X[:, :width], y)).attributes)
+
+
+def large():
+    """From a Parquet file to the reduct; and a wide table"""
+    yield "table", "time", "peak memory", "columns kept"
+    small, million = (mixed_file(rows, 50, "parquet") for rows in (100_000, 1_000_000))
+    for label, job, arguments in (
+        ("100,000 × 50, one thread", from_file, (small, 1)),
+        ("100,000 × 50, two threads", from_file, (small, 2)),
+        ("1,000,000 × 50", from_file, (million,)),
+        ("200 × 50,000 numbers", wide, (200, 50_000)),
+    ):
+        own = measure(job, *arguments)
+        yield label, own, f"{own.megabytes:,.0f} MB", own.answer
+
+
+TABLES = (large,)
