@@ -1,4 +1,4 @@
-"""The tables and experiments of the paper on variable-precision containment neighborhoods.
+"""The tables and experiments of the paper on variable J-containment neighborhoods.
 
     python examples/containment_paper.py [--format latex] [FILE ... --target class]
 

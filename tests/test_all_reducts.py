@@ -1,6 +1,5 @@
 """All reducts, the cheapest, and the discernibility function."""
 
-import itertools
 import json
 import random
 import signal
@@ -101,7 +100,7 @@ def test_known_answers(data):
 
 def test_exponentially_many_reducts_arrive_lazily_and_obey_limits():
     table = explosive()
-    assert [len(it) for it in itertools.islice(rk.all_reducts(table), 3)] == [30] * 3
+    assert [len(it) for it in rk.all_reducts(table, limit=3)] == [30] * 3
     listed, timed = (
         rk.list_reducts(table, limit=5),
         rk.list_reducts(table, count=True, time_limit=0.2),

@@ -8,7 +8,7 @@ from generate import random_case
 
 import roughkit as rk
 from roughkit.reduction import conflicts
-from roughkit.spaces import masks
+from roughkit.spaces import blocks, masks
 
 CRITERIA = ["discernibility", "dependency", "entropy"]
 
@@ -50,6 +50,7 @@ def test_tiny_samples_and_coarse_bins_leave_the_result_exact(seed, monkeypatch):
     monkeypatch.setattr(conflicts, "_ALL_PAIRS_WORK", 0)
     monkeypatch.setattr(conflicts, "_MOST_PAIRS", 8)
     monkeypatch.setattr(masks, "_MOST_BINS", 3)
+    monkeypatch.setattr(blocks, "_KEY_BITS", 10)
     table, model, system = random_case(seed, rows=(30, 60), width=(6, 9), joint=False)
     for criterion in CRITERIA:
         check(table, model, system, criterion)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from roughkit.clustering.cluster import cluster as cluster
     from roughkit.clustering.granules import Granules as Granules
     from roughkit.clustering.tolerance import PartialTolerance as PartialTolerance
+    from roughkit.display.report import report_html as report_html
     from roughkit.display.tabulate import approximation_table as approximation_table
     from roughkit.display.tabulate import neighborhood_table as neighborhood_table
     from roughkit.enumeration.bireducts import all_bireducts as all_bireducts
@@ -61,6 +62,7 @@ _HOMES = {
     "cluster": "clustering.cluster",
     "Granules": "clustering.granules",
     "PartialTolerance": "clustering.tolerance",
+    "report_html": "display.report",
     "approximation_table": "display.tabulate",
     "neighborhood_table": "display.tabulate",
     "all_bireducts": "enumeration.bireducts",

@@ -12,6 +12,7 @@ from roughkit.cli.options import (
     RunOptions,
     TableOptions,
 )
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.summary import Summarized
 
 
@@ -23,6 +24,7 @@ def run(
     object: int | None = None,
     count: bool = False,
     limits: LimitOptions = LIMITS,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -35,10 +37,14 @@ def run(
         count: Count the reducts without listing them.
     """
 
+    picture = Plot(plot, file, model.tolerances)
+
     def work() -> Summarized:
         chosen, data = model.build(), table.read(file)
-        return rk.list_reducts(
+        found = rk.list_reducts(
             data, chosen, preserve=preserve, object=object, count=count, **vars(limits)
         )
+        picture.draw(lambda plots: plots.occurrences(found))
+        return found
 
     running.show(work)

@@ -18,6 +18,7 @@ from roughkit.cli.options import (
     Text,
     split,
 )
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.errors import InputError
 from roughkit.summary import Summarized, in_order
 
@@ -37,6 +38,7 @@ def run(
     relation: bool = False,
     granules: bool = False,
     similarity: SimilarityOptions = SIMILARITY,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -56,6 +58,8 @@ def run(
     if (concept is None) == (objects is None):
         raise InputError("give either --concept CLASS or --objects 0,2")
 
+    picture = Plot(plot, file, model.tolerances)
+
     def work() -> Summarized:
         from roughkit.tables.graphs import is_graph
 
@@ -67,8 +71,8 @@ def run(
                 "granules have their own two pairs, so they take no --type or --precision"
             )
         if relation or is_graph(file):
-            if concept is not None:
-                raise InputError("pairs have no classes; give --objects")
+            if concept is not None or plot:
+                raise InputError("pairs have no classes or columns; give --objects, and no --plot")
             if clustered:
                 space = rk.cluster(
                     rk.PartialTolerance.read(file, table.reading), **vars(similarity)
@@ -87,9 +91,15 @@ def run(
             chosen = {labels.get(text, text) for text in split(objects)}
         else:
             chosen = data.concept(concept)
-        if isinstance(space, rk.Granules):
-            return space.compare_pairs(chosen)
-        return space.approximate(chosen, type=type, precision=precision)
+        found = (
+            space.compare_pairs(chosen)
+            if isinstance(space, rk.Granules)
+            else space.approximate(chosen, type=type, precision=precision)
+        )
+        picture.draw(
+            lambda plots: plots.regions(data, found, data.attributes if names is None else names)
+        )
+        return found
 
     running.show(work)
 

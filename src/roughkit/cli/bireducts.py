@@ -16,6 +16,7 @@ from roughkit.cli.options import (
     TableOptions,
     split,
 )
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.errors import InputError
 from roughkit.summary import Summarized
 
@@ -31,6 +32,7 @@ def run(
     gamma: bool = False,
     seed: int = 0,
     limits: LimitOptions = LIMITS,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -50,7 +52,9 @@ def run(
     if order is not None and epsilon is not None:
         raise InputError("--order gives one bireduct whatever its size, so it takes no --epsilon")
 
-    def work() -> Summarized:
+    picture = Plot(plot, file, model.tolerances)
+
+    def find() -> "rk.Bireducts":
         chosen, data = model.build(), table.read(file)
         if all or gamma:
             return rk.list_bireducts(data, chosen, epsilon=epsilon, gamma=gamma, **vars(limits))
@@ -61,5 +65,10 @@ def run(
             )
         items = [int(it[1:]) if re.fullmatch(r"#\d+", it) else it for it in split(order)]
         return rk.Bireducts([rk.find_bireduct(data, items, chosen)], 1, True, False, len(data), {})
+
+    def work() -> Summarized:
+        found = find()
+        picture.draw(lambda plots: plots.bireducts(found))
+        return found
 
     running.show(work)

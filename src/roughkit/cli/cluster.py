@@ -14,6 +14,8 @@ from roughkit.cli.options import (
     TableOptions,
 )
 from roughkit.cli.output import Output
+from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.errors import InputError
 from roughkit.summary import Summarized
 
 
@@ -24,6 +26,7 @@ def run(
     relation: bool = False,
     output: Path | None = None,
     similarity: SimilarityOptions = SIMILARITY,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     running: RunOptions = RUN,
 ) -> None:
@@ -36,17 +39,22 @@ def run(
         output: Write the table with the columns granule and representative added.
     """
 
+    picture = Plot(plot, file)
+
     def work() -> Summarized:
         from roughkit.tables.graphs import is_graph
 
         out = Output(output, file)
         if relation or is_graph(file):
+            if plot:
+                raise InputError("pairs have no places to draw; --plot needs a table")
             found = rk.cluster(rk.PartialTolerance.read(file, table.reading), **vars(similarity))
             if output:
                 out.write([], object=found.universe, **_added(found, list(range(len(found))), 0))
             return found
         data = table.build(out.remember(table.source(file)), needs_target=False)
         found = rk.cluster(data, **vars(similarity))
+        picture.draw(lambda plots: plots.granules(data, found))
         if output:
             out.write(data.columns, **_added(found, found.universe, data.dropped))
         return found

@@ -2,6 +2,7 @@
 
 import roughkit as rk
 from roughkit.cli.options import MODEL, RUN, TABLE, File, ModelOptions, RunOptions, TableOptions
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.display.terminal import note
 from roughkit.summary import Summarized
 
@@ -12,6 +13,7 @@ def run(
     *,
     preserve: str | None = None,
     sweep: bool = False,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -23,12 +25,16 @@ def run(
         sweep: Show dependency and granule size over beta and the radius instead.
     """
 
+    picture = Plot(plot, file, model.tolerances)
+
     def work() -> Summarized:
         chosen, data = model.build(missing="any"), table.read(file)
         if model.missing is None and (running.json or sweep):
             note("compare defaults to --missing any, under which the kinds differ.")
-        return (
+        found = (
             rk.sweep(data, chosen) if sweep else rk.compare_models(data, chosen, preserve=preserve)
         )
+        picture.draw(lambda plots: (plots.sweep if sweep else plots.dependencies)(found))
+        return found
 
     running.show(work)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from roughkit import __version__
+from roughkit.cli.pictures import typed
 from roughkit.errors import InputError
 from roughkit.summary import printable
 
@@ -50,6 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for a result, 2 for a mistake, and 130 for Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    typed.set(sys.argv[1:] if arguments is None else arguments)
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -14,6 +14,7 @@ from roughkit.cli.options import (
     TableOptions,
     split,
 )
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.summary import Summarized
 
 
@@ -25,6 +26,7 @@ def run(
     against: Names = None,
     pairs: bool = False,
     about: ConceptOptions = CONCEPT,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -37,15 +39,27 @@ def run(
         pairs: Show instead the space distance between every two single columns.
     """
 
+    picture = Plot(plot, file, model.tolerances)
+
     def work() -> Summarized:
         from roughkit.spaces.concepts import with_concept
 
         chosen, data = model.build(), table.read(file, needs_target=about.concept is not None)
         data, degrees = with_concept(data, about.concept, about.membership)
         if pairs:
-            return rk.attribute_distances(data, chosen)
-        space = rk.granulate(data, attributes and split(attributes, data.columns), chosen)
+            distances = rk.attribute_distances(data, chosen)
+            picture.draw(lambda plots: plots.distance_map(distances))
+            return distances
+        names = attributes and split(attributes, data.columns)
+        space = rk.granulate(data, names, chosen)
         other = rk.granulate(data, split(against, data.columns), chosen) if against else None
+        picture.draw(
+            lambda plots: (
+                plots.flows(rk.flows(space, other, degrees))
+                if other
+                else plots.distance_map(rk.attribute_distances(data.keeping(names), chosen))
+            )
+        )
         return rk.uncertainty(space, degrees, against=other, levels=about.parsed_levels())
 
     running.show(work)

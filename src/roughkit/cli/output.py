@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from roughkit.cli.pictures import check_file
 from roughkit.display.terminal import note
 
 if TYPE_CHECKING:
@@ -17,11 +18,9 @@ class Output:
         self._path = path
         self._source: Source | None = None
         if path:
-            from roughkit.tables.files import check_output
-            from roughkit.tables.write import output_format
+            from roughkit.tables.write import FORMATS
 
-            check_output(path, inputs)
-            output_format(path)
+            check_file(path, FORMATS, *inputs)
 
     def remember(self, source: "Source") -> "Source":
         """Keep the cells if they will be written."""

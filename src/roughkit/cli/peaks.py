@@ -15,6 +15,7 @@ from roughkit.cli.options import (
     Text,
     split,
 )
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.summary import Summarized
 
 
@@ -28,6 +29,7 @@ def run(
     kernel: Literal["gaussian", "count"] = "gaussian",
     concept: Text = None,
     membership: str | None = None,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -45,10 +47,12 @@ def run(
         membership: Or a column of degrees from 0 to 1.
     """
 
+    picture = Plot(plot, file, model.tolerances)
+
     def work() -> Summarized:
         chosen = None if model == MODEL else model.build()
         data = table.read(file, needs_target=concept is not None)
-        return rk.density_peaks(
+        found = rk.density_peaks(
             data,
             attributes and split(attributes, data.columns),
             chosen,
@@ -58,5 +62,7 @@ def run(
             concept=concept,
             membership=membership,
         )
+        picture.draw(lambda plots: plots.decision_graphs(found))
+        return found
 
     running.show(work)

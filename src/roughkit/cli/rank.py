@@ -2,6 +2,7 @@
 
 import roughkit as rk
 from roughkit.cli.options import MODEL, RUN, TABLE, File, ModelOptions, RunOptions, TableOptions
+from roughkit.cli.pictures import Plot, PlotFile
 from roughkit.summary import Summarized
 
 
@@ -11,6 +12,7 @@ def run(
     *,
     draws: int | None = None,
     seed: int = 0,
+    plot: PlotFile = None,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -22,8 +24,12 @@ def run(
         seed: For the draws and the shuffles.
     """
 
+    picture = Plot(plot, file, model.tolerances)
+
     def work() -> Summarized:
         chosen, data = model.build(), table.read(file)
-        return rk.rank_attributes(data, chosen, draws=draws, seed=seed)
+        found = rk.rank_attributes(data, chosen, draws=draws, seed=seed)
+        picture.draw(lambda plots: plots.ranking(found))
+        return found
 
     running.show(work)

@@ -20,6 +20,8 @@ from roughkit.cli.options import (
     split,
 )
 from roughkit.cli.output import Output
+from roughkit.cli.pictures import Plot, PlotFile, bare_command, check_file
+from roughkit.display.terminal import note
 from roughkit.errors import InputError
 from roughkit.summary import Combined, Summarized
 
@@ -37,6 +39,9 @@ def run(
     output: Path | None = None,
     trust: TrustOptions = TRUST,
     about: ConceptOptions = CONCEPT,
+    plot: PlotFile = None,
+    report: Path | None = None,
+    report_values: bool = False,
     table: TableOptions = TABLE,
     model: ModelOptions = MODEL,
     running: RunOptions = RUN,
@@ -51,12 +56,17 @@ def run(
         shortest: Find the shortest reduct, and prove it so.
         costs: Find the cheapest instead: a file with a column's name and its cost on each line.
         time_limit: Stop that search after this many seconds, with the best so far and a bound.
+        report: Write a self-contained .html page for a colleague. It holds no row's values.
+        report_values: Let the report show values too.
         output: Write the kept columns and the target to a .csv, .tsv, .xlsx or .parquet file.
     """
     if (shortest or costs) and (epsilon is not None or about != CONCEPT):
         raise InputError(
             "--shortest and --costs find exact reducts, so they take no --epsilon or concept"
         )
+
+    picture = Plot(plot, file, model.tolerances, costs)
+    check_file(report, [".html"], file, model.tolerances, costs)
 
     def work() -> Summarized:
         from roughkit.prediction.sample import with_groups
@@ -82,6 +92,23 @@ def run(
         out.write(
             [*result.attributes, data.target, about.membership and data.resolve(about.membership)]
         )
+        picture.draw(lambda plots: plots.steps(result))
+        if report:
+            from roughkit.tables.files import replacing
+
+            command = bare_command(file, costs, output, plot, report, model.tolerances)
+            page = rk.report_html(
+                data,
+                result,
+                chosen,
+                checks=(assessment, validation),
+                name=file.name,
+                command=command,
+                values=report_values,
+            )
+            with replacing(report) as handle:
+                handle.write(page.encode())
+            note(f"Wrote {report}.")
         return Combined(result, assessment=assessment, cross_validation=validation)
 
     running.show(work)

@@ -17,6 +17,7 @@ from roughkit.cli.options import (
     TableOptions,
     split,
 )
+from roughkit.cli.pictures import check_file
 from roughkit.display.terminal import note
 from roughkit.errors import InputError
 from roughkit.summary import Summarized
@@ -47,12 +48,9 @@ def run(
 
     def work() -> Summarized:
         from roughkit.rules.ruleset import TEXT_FORMATS
-        from roughkit.tables.files import check_output
-        from roughkit.tables.write import FORMATS, output_format
+        from roughkit.tables.write import FORMATS
 
-        if output:
-            check_output(output, [file, model.tolerances])
-            output_format(output, (*TEXT_FORMATS, *FORMATS))
+        check_file(output, (*TEXT_FORMATS, *FORMATS), file, model.tolerances)
         chosen, data = model.build(), table.read(file)
         names = (
             rk.find_reduct(data, chosen)

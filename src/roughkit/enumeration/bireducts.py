@@ -106,7 +106,13 @@ def is_bireduct(
 
 
 def all_bireducts(
-    table: Table, model: Model | None = None, *, epsilon: float | None = None, gamma: bool = False
+    table: Table,
+    model: Model | None = None,
+    *,
+    epsilon: float | None = None,
+    gamma: bool = False,
+    limit: int | None = None,
+    time_limit: float | None = None,
 ) -> Iterator[Bireduct]:
     """Each bireduct once, lazily, in a fixed search order. The table may have up to 2,000 rows.
 
@@ -118,9 +124,10 @@ def all_bireducts(
     >>> len(list(rk.all_bireducts(rk.examples.golf(), epsilon=0.3)))
     37
     """
+    limits = Limits(limit, time_limit)
     with threads():
-        found = _enumerate(PairProblem(table, model, None), epsilon, gamma, Limits())
-    return stepwise(found, None)
+        found = _enumerate(PairProblem(table, model, None), epsilon, gamma, limits)
+    return limits.apply(stepwise(found, None))
 
 
 def list_bireducts(

@@ -1,9 +1,15 @@
 """Limits on a search that can be exponential."""
 
+import contextlib
+import itertools
 import math
 import time
+from collections.abc import Iterator
+from typing import TypeVar
 
 from roughkit.errors import InputError
+
+Answer = TypeVar("Answer")
 
 LISTED = 100_000
 """Where a listing stops unless told otherwise."""
@@ -28,6 +34,11 @@ class Limits:
     def seconds_left(self) -> float:
         """The time until the limit."""
         return self._deadline - time.monotonic()
+
+    def apply(self, found: Iterator[Answer]) -> Iterator[Answer]:
+        """The answers of a search, until a limit ends it."""
+        with contextlib.suppress(OutOfTimeError):
+            yield from itertools.islice(found, self.answers)
 
     def check(self) -> None:
         """Stop the search if its time is up."""

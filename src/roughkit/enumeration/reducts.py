@@ -30,18 +30,22 @@ def all_reducts(
     *,
     preserve: str | None = None,
     object: int | None = None,
+    limit: int | None = None,
+    time_limit: float | None = None,
     jobs: int | None = None,
 ) -> Iterator[list[str]]:
     """Each reduct once, lazily, in a fixed search order; attributes come in column order.
 
     There can be exponentially many; memory does not grow with their number. `list_reducts` adds
-    limits, counts and the core.
+    counts and the core, and says whether a limit stopped it.
 
     Args:
         table: The table.
         model: Any per-attribute model.
         preserve: 'discernibility' (the default) or 'dependency'.
         object: Give the local reducts of this row: they keep apart only its own pairs.
+        limit: Stop after this many.
+        time_limit: Stop this many seconds after the call.
         jobs: The number of threads.
 
     >>> import roughkit as rk
@@ -50,8 +54,9 @@ def all_reducts(
     """
     with threads(jobs):
         problem = PairProblem(table, model, preserve, object)
-    batches = stepwise(_batches(problem, Limits()), jobs)
-    return (names for batch in batches for names in _named(problem, batch))
+    limits = Limits(limit, time_limit)
+    batches = stepwise(_batches(problem, limits), jobs)
+    return limits.apply(names for batch in batches for names in _named(problem, batch))
 
 
 @dataclass(frozen=True, repr=False)

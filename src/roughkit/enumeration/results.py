@@ -62,7 +62,7 @@ class Bireducts(Summarized):
     """Whether they were drawn at random, so that others exist."""
     rows: int
     left_out: dict[int, float]
-    """The rows that most of them, or of the draws, leave out, with that share: likely wrong labels."""
+    """The rows that most leave out, with that share: likely wrong labels."""
 
     def __len__(self) -> int:
         return self.count

@@ -9,6 +9,7 @@ from roughkit.arrays import Integers
 from roughkit.errors import InputError
 from roughkit.spaces.distinct import distinct_rows
 from roughkit.spaces.model import Model
+from roughkit.spaces.stated import Stated
 from roughkit.tables.column import Column
 from roughkit.tables.frames import column_of
 from roughkit.tables.table import Table, check_table
@@ -56,11 +57,8 @@ class Sample:
     def __init__(self, table: Table, model: Model, groups: Integers | None, most: int) -> None:
         if table.target is None:
             raise InputError("this needs a decision to predict; name one with --target")
-        self.model = model
-        stated = {table.resolve(name): it for name, it in model.by_column().items()}
-        decision = table.column(table.target)
-        if table.target in stated and stated[table.target].radius is not None:
-            decision = decision._replace(numeric=decision.holds_numbers)
+        self.model, self.stated = model, Stated(table, model)
+        decision = self.stated.column(table.target)
         columns = [table.column(name) for name in table.attributes]
         rows = _draw(columns, decision, most)
         self.table = table.with_columns(columns, decision).subset(rows)

@@ -98,7 +98,7 @@ class Soft:
 def _vote_on(sample: Sample) -> _Vote:
     decision, size = sample.decision, len(sample.table)
     if decision.numeric:
-        values = decision.numbers()[decision.codes - 1]
+        values = decision.measurements()
         low, high = np.quantile(values, [0.01, 0.99])
         low, high = (
             (low, high)

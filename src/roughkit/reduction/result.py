@@ -154,7 +154,7 @@ class Reduct(Summarized):
             + f"; {percent(self.full_dependency)} with all columns.",
         ]
         if set(self.core) & set(self.attributes):
-            lines.append("core: no other columns can stand in for it.")
+            lines.append("core: all the other columns together still miss something without it.")
         if any(name in self.radii for name in self.attributes):
             lines.append("radius: numbers this close look alike, unless a cut lies between them.")
         return lines

@@ -37,7 +37,11 @@ def cover(tests: Tests, concept: Mask, *, prune: bool) -> list[list[Test]]:
         rule = _shorten(tests, rule, in_play, concept, strictness * _TAIL_SHARE)
         rule, covered = _trim(tests, rule, in_play, concept, strictness * _CONDITION_SHARE)
         good, bad = int((covered & goal).sum()), int((covered & ~concept).sum())
-        evidence = _evidence(good, bad, int(goal.sum()) - good, size - members - bad)
+        # It must stand out among the rows that are left, and among all rows.
+        sides = (good, int(goal.sum())), (int((covered & concept).sum()), members)
+        evidence = min(
+            _evidence(own, bad, all_good - own, size - members - bad) for own, all_good in sides
+        )
         price = strictness * (_RULE_SHARE * sum(map(tests.price, rule)) + _BEYOND_LUCK)
         is_main = not bad and 2 * good > members
         if not prune or is_main or (rule and weight * good > bad and evidence > price):

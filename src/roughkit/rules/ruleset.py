@@ -14,6 +14,7 @@ from roughkit.execution import map_jobs, threads
 from roughkit.rules.conditions import Condition, Test, Tests
 from roughkit.rules.covering import BALANCE, cover
 from roughkit.spaces.model import Model
+from roughkit.spaces.stated import Stated
 from roughkit.summary import Grid, Summarized, Summary, counted, percent, plain, printable
 from roughkit.tables.aligned import align
 from roughkit.tables.files import replacing
@@ -272,8 +273,7 @@ def induce_rules(
     table = table.keeping(getattr(attributes, "attributes", attributes))
     concepts = list(table.classes().values())
     columns = [table.column(name) for name in table.attributes]
-    stated = {table.resolve(name): it.missing for name, it in model.tolerances.items()}
-    tests = Tests(columns, [stated.get(it.name) or model.missing for it in columns], len(table))
+    tests = Tests(columns, list(map(Stated(table, model).reading, table.attributes)), len(table))
     with threads(jobs):
         covers = map_jobs(lambda it: cover(tests, it, prune=prune), concepts, "Inducing rules")
     return Rules(

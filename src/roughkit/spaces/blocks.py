@@ -13,6 +13,7 @@ from roughkit.spaces.distinct import class_order, scramble
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores
 
+_KEY_BITS = 63
 _FEWEST_SAMPLED, _MOST_SAMPLED = 1024, 32768
 _INFORMATION = np.arange(4096) * np.log2(np.maximum(np.arange(4096), 1))
 
@@ -44,12 +45,23 @@ class Blocks:
         blocks, starts, left = self, self.fitted.values.starts, list(attributes)
         while left and len(blocks.uncertain):
             # As many attributes at once as fit in a sort key, beside the block and the position.
-            room = (1 << 63 - len(blocks.uncertain).bit_length()) // (len(blocks._bounds) - 1)
+            room = (1 << _KEY_BITS - len(blocks.uncertain).bit_length()) // (
+                len(blocks._bounds) - 1
+            )
             batch: list[int] = []
             while left and (room := room // int(starts[left[-1] + 1] - starts[left[-1]])):
                 batch.append(left.pop())
-            blocks = blocks._split(batch or [left.pop()])
+            blocks = blocks._split(batch) if batch else blocks._add_by_halves(left.pop())
         return blocks
+
+    def _add_by_halves(self, attribute: int) -> "Blocks":
+        """For millions of blocks and values, whose numbers do not fit in one key together."""
+        middle = len(self._bounds) // 2
+        at, rows, bounds = self._bounds[middle], self.uncertain, self._bounds
+        first = Blocks(self.fitted, rows[:at], bounds[: middle + 1]).add([attribute])
+        second = Blocks(self.fitted, rows[at:], bounds[middle:] - at).add([attribute])
+        joined = np.concatenate((first._bounds[:-1], second._bounds + len(first.uncertain)))
+        return Blocks(self.fitted, np.concatenate((first.uncertain, second.uncertain)), joined)
 
     def _split(self, attributes: Sequence[int]) -> Self:
         codes, weights = self.fitted.rows.codes, self.fitted.rows.weights

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from roughkit.arrays import Floats, Mask
 from roughkit.errors import InputError
 from roughkit.spaces.universe import Universe
@@ -30,7 +28,7 @@ def with_concept(table: Table, concept: Any, membership: str | None) -> tuple[Ta
     column = table.column(membership)
     if not column.holds_numbers:
         raise InputError(column.problem or f"the membership {column.name!r} must hold numbers")
-    degrees = np.concatenate(([np.nan], column.numbers()))[column.codes]
+    degrees = column.measurements()
     return table.subset(without=membership), degrees_of(table, degrees)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from roughkit.arrays import Floats, Mask
-from roughkit.errors import InputError
 from roughkit.spaces import neighbours
 from roughkit.spaces.cuts import find_cuts
 from roughkit.spaces.distinct import distinct_rows, rows_as_they_are
@@ -13,9 +12,9 @@ from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import HIGH, LISTED, Neighbours
 from roughkit.spaces.operators import Operator
 from roughkit.spaces.radii import radii_from_data
+from roughkit.spaces.stated import Stated
 from roughkit.spaces.stretches import apply_operator
 from roughkit.spaces.values import lay_out
-from roughkit.tables.column import Column
 from roughkit.tables.table import Table
 
 _PLAIN = Operator.parse("N1")
@@ -27,9 +26,9 @@ class Fitted:
     def __init__(self, table: Table, model: Model | None = None, *, merge: bool = True) -> None:
         self.table = table
         self.model = model or Model()
-        self._stated = {table.resolve(name): it for name, it in self.model.by_column().items()}
-        attributes = [self._typed(name) for name in table.attributes]
-        self.decision = None if table.target is None else self._typed(table.target)
+        self._stated = Stated(table, self.model)
+        attributes = [self._stated.column(name) for name in table.attributes]
+        self.decision = None if table.target is None else self._stated.column(table.target)
         self.columns = [*attributes, self.decision] if self.decision else attributes
         self.rows = (distinct_rows if merge else rows_as_they_are)(
             attributes, self.decision, len(table)
@@ -38,17 +37,6 @@ class Fitted:
         self.radii, self._cut_below = self._radii_and_cuts()
         self.neighbours = self._relate()
 
-    def _typed(self, name: str) -> Column:
-        """A column with the type that its stated tolerance implies."""
-        column, stated = self.table.column(name), self._stated.get(name)
-        if stated and stated.lists_values:
-            return column._replace(numeric=False)
-        if stated and stated.radius is not None and not column.numeric:
-            if name != self.table.target or not column.holds_numbers:
-                raise InputError(f"{name!r} is nominal, so it takes no radius; list similar values")
-            return column._replace(numeric=True)
-        return column
-
     def _radii_and_cuts(self) -> tuple[Floats, Mask]:
         starts, numbers = self.values.starts, self.values.numbers
         numeric = np.flatnonzero([column.numeric for column in self.columns])
@@ -56,8 +44,8 @@ class Fitted:
         if self.model.delta is not None:
             ranges = numbers[starts[numeric + 1] - 1] - numbers[starts[numeric] + 1]
             radii[numeric] = self.model.delta * ranges
-        for a, column in enumerate(self.columns):
-            if (stated := self._stated.get(column.name)) and stated.radius is not None:
+        for a, stated in self._stated.among(self.columns):
+            if stated.radius is not None:
                 radii[a] = stated.radius
         unstated = numeric[np.isnan(radii[numeric])]
         radii[unstated] = radii_from_data(self.values, unstated)
@@ -73,7 +61,7 @@ class Fitted:
         spans = neighbours.tolerant_spans(self.values, self.radii, self._cut_below)
         incomplete = np.flatnonzero(self.values.counts[starts[:count]])
         readings = np.full(count, "value", object)
-        readings[incomplete] = [self._reading(self.columns[a]) for a in incomplete]
+        readings[incomplete] = [self._stated.reading(self.columns[a].name) for a in incomplete]
         listed: dict[int, list[Mask] | Mask] = {}
         if count and (operator.kind != "N" or operator.intersects or "any" in readings):
             listed |= apply_operator(
@@ -81,22 +69,19 @@ class Fitted:
             )
         blind = np.flatnonzero(readings == "unknown")
         spans[starts[blind], HIGH] = starts[blind + 1]
-        for a, column in enumerate(self.columns):
-            if (stated := self._stated.get(column.name)) and stated.lists_values:
+        for a, stated in self._stated.among(self.columns):
+            if stated.lists_values:
+                column = self.columns[a]
                 listed[a] = neighbours.relate_similar(
                     stated.alike(column),
                     column.counts,
-                    self._reading(column),
+                    self._stated.reading(column.name),
                     operator if a < count else _PLAIN,
                 )
                 own = np.arange(starts[a], starts[a + 1])
                 spans[own, :LISTED] = np.stack([own, own + 1], axis=1)
                 spans[own, LISTED] = own - starts[a] + 1
         return neighbours.gather(self.rows.codes, starts, spans, listed)
-
-    def _reading(self, column: Column) -> str:
-        stated = self._stated.get(column.name)
-        return (stated and stated.missing) or self.model.missing
 
     @property
     def is_joint(self) -> bool:

@@ -38,7 +38,7 @@ def apply_operator(
         return {part.start + a: sets for a, sets in listed.items()}
 
     values = int(starts[len(columns)]) // len(columns)
-    parts = map_slices(apply, len(columns), 50 * values, longest=1 + _VALUES_AT_ONCE // values)
+    parts = map_slices(apply, len(columns), 15 * values, longest=1 + _VALUES_AT_ONCE // values)
     return {a: sets for part in parts for a, sets in part.items()}
 
 

@@ -49,6 +49,10 @@ class Column(NamedTuple):
             return (self.values - np.datetime64(0, "D")) / np.timedelta64(1, "D")
         return self.values.astype(float, copy=False)
 
+    def measurements(self) -> Floats:
+        """Each row's number; not a number for a hole."""
+        return np.concatenate(([np.nan], self.numbers()))[self.codes]
+
     def labels(self) -> list[Any]:
         """The values as Python objects."""
         return self.values.tolist()

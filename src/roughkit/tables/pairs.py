@@ -59,7 +59,7 @@ def read_costs(path: Path, reading: Reading) -> dict[str, float]:
         names = [tidy(name) for name in grid.column(0)]
         if costs.problem or costs.counts[0] or len(set(names)) < len(names):
             raise InputError(costs.problem or "each column needs one line, with one cost")
-        return dict(zip(names, costs.numbers()[costs.codes - 1].tolist(), strict=True))
+        return dict(zip(names, costs.measurements().tolist(), strict=True))
 
 
 def _is_header(lines: list[tuple[int, list[str]]]) -> bool:

@@ -188,15 +188,9 @@ def _leaks(sample: Sample) -> list[str]:
 
 
 def _telling_holes(sample: Sample, seed: int) -> list[str]:
-    stated = {
-        sample.table.resolve(n): it
-        for n, it in sample.model.by_column().items()
-        if n in sample.table.columns
-    }
     names, flags = [], []
     for column in sample.columns():
-        reading = (column.name in stated and stated[column.name].missing) or sample.model.missing
-        if column.counts[0] and reading != "value":
+        if column.counts[0] and sample.stated.reading(column.name) != "value":
             codes = (column.codes == 0).astype(np.int32) + 1
             names.append(column.name)
             flags.append(

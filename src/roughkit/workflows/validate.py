@@ -15,6 +15,7 @@ from roughkit.prediction.select import select_attributes
 from roughkit.reduction.reduct import find_reduct
 from roughkit.spaces.distinct import distinct_rows
 from roughkit.spaces.model import Model
+from roughkit.spaces.stated import Stated
 from roughkit.summary import Grid, Summarized, Summary
 from roughkit.tables.aligned import as_matrix
 from roughkit.tables.table import Table
@@ -89,12 +90,9 @@ def cross_validate(
     table, groups = with_groups(table, group)
     if table.target is None:
         raise InputError("cross-validation needs a decision; name one with --target")
-    decision = table.column(table.target)
-    is_numeric = decision.numeric or any(
-        it.radius is not None and table.resolve(name) == table.target
-        for name, it in (model or Model()).by_column().items()
-    )
-    truth = decision.numbers()[decision.codes - 1] if is_numeric else decision.codes
+    decision = Stated(table, model or Model()).column(table.target)
+    is_numeric = decision.numeric
+    truth = decision.measurements() if is_numeric else decision.codes
     with threads(jobs):
         splits = _split(table, None if is_numeric else truth, groups, folds, seed)
         job = partial(_fold, table, model, groups, truth, method=method, seed=seed, options=options)

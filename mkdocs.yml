@@ -1,0 +1,28 @@
+site_name: roughkit
+theme:
+  name: readthedocs
+  highlightjs: false
+hooks: [docs/commands.py]
+exclude_docs: "*.py\n__pycache__/"
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options: {show_root_heading: true, show_root_full_path: false, show_source: false, heading_level: 3}
+nav:
+  - index.md
+  - tutorial.md
+  - tables.md
+  - models.md
+  - reducts.md
+  - prediction.md
+  - spaces.md
+  - measures.md
+  - granules.md
+  - pictures.md
+  - migrating.md
+  - commands.md
+  - api.md
+  - architecture.md
+  - benchmarks.md

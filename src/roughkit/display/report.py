@@ -1,0 +1,106 @@
+"""One self-contained page about a reduct, to hand to a colleague."""
+
+import base64
+from importlib import resources
+from typing import Any
+
+import jinja2
+from matplotlib.axes import Axes
+
+from roughkit import __version__, plots
+from roughkit.errors import listing
+from roughkit.execution import threads
+from roughkit.plots.style import render
+from roughkit.prediction.rank import rank_attributes
+from roughkit.reduction.problem import Problem
+from roughkit.reduction.result import Reduct
+from roughkit.spaces.model import Model
+from roughkit.summary import Grid, Summarized, percent, printable
+from roughkit.tables.table import Table
+from roughkit.workflows.substitutes import inseparable_rows, substitutes
+
+_MOST_ROWS = 100
+_MOST_ROWS_WITH_VALUES = 20
+
+
+def report_html(
+    table: Table,
+    reduct: Reduct,
+    model: Model | None = None,
+    *,
+    checks: tuple[Summarized | None, ...] = (),
+    name: str = "the table",
+    command: str | None = None,
+    values: bool = False,
+) -> str:
+    """A page that needs no network: the columns to keep, stand-ins, pictures, and how it was read.
+
+    It holds row numbers, class names, radii and cuts, and no row's values unless `values` is set.
+
+    Args:
+        table: The table.
+        reduct: Its reduct.
+        model: The model that it was found under.
+        checks: Results to show under the answer, such as those of `assess` and `cross_validate`.
+        name: What to call the table.
+        command: How to reproduce the page.
+        values: Show each column's range or labels, the notes on reading, and inseparable rows.
+    """
+    table = table.keeping(reduct.candidates)
+    by_concept = reduct.preserve in ("boundary", "granules")
+    with threads():
+        problem = Problem(table, model, None if by_concept else reduct.preserve, reduct.epsilon)
+        stand_ins = {} if by_concept else substitutes(problem, reduct.attributes)
+        doubtful = inseparable_rows(problem)
+        pictures = [
+            _picture(plots.steps(reduct), "The further right, the more of what all columns tell.")
+        ]
+        if table.target and table.attributes:
+            caption = "Every column, kept or not, by what it adds to small random sets of columns."
+            pictures.append(_picture(plots.ranking(rank_attributes(table, model)), caption))
+    columns = table.summary().parts[0]
+    assert isinstance(columns, Grid)
+    shown = slice(None if values else -1)
+    template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, finalize=_finalize
+    )
+    return environment.from_string(template).render(
+        name=name,
+        reduct=reduct,
+        answer=reduct.summary(),
+        checks=[check.summary() for check in checks if check],
+        stand_ins=Grid(
+            ["kept column", "could be replaced by"],
+            [[n, ", ".join(it) or "no single column"] for n, it in stand_ins.items()],
+        ),
+        pictures=pictures,
+        doubtful=listing(doubtful, _MOST_ROWS),
+        doubtful_share=percent(len(doubtful) / len(table)),
+        doubtful_values=_cells(table, reduct, doubtful[:_MOST_ROWS_WITH_VALUES])
+        if values
+        else None,
+        columns=Grid(columns.header[shown], [row[shown] for row in columns.rows[:500]]),
+        more_columns=max(0, len(columns.rows) - 500),
+        notes=[note for note in table.notes if values or not note.startswith("In ")],
+        hidden_notes=0 if values else sum(note.startswith("In ") for note in table.notes),
+        command=command,
+        version=__version__,
+    )
+
+
+def _finalize(value: Any) -> Any:
+    return printable(value) if type(value) is str else value
+
+
+def _picture(ax: Axes, caption: str) -> tuple[str, str]:
+    return base64.b64encode(render(ax.figure, "svg")).decode(), caption
+
+
+def _cells(table: Table, reduct: Reduct, rows: list[int]) -> Grid:
+    names = [*reduct.attributes, *filter(None, [table.target])]
+    columns = [table.column(name).cells(table.objects.searchsorted(rows)) for name in names]
+    lines = [
+        ["" if it is None else str(it) for it in line] for line in zip(rows, *columns, strict=True)
+    ]
+    return Grid(["row", *names], lines)

@@ -1,0 +1,100 @@
+"""Pictures with a line per attribute."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
+
+from roughkit.enumeration.reducts import Reducts
+from roughkit.measures.attributes import AttributeDistances
+from roughkit.plots import style
+from roughkit.plots.style import BLUE, GREY, MOST_LABELS, ORANGE, RED
+from roughkit.prediction.rank import Ranking
+from roughkit.reduction.result import Reduct
+
+_MOST_REDUCTS = 60
+
+
+def steps(reduct: Reduct, ax: Axes | None = None) -> Axes:
+    """The share explained and the dependency, as attributes are added."""
+    title = "What each added column brings" if reduct.steps else "The reduct is empty"
+    ax = style.axes(ax, title, lines=max(1, len(reduct.steps)))
+    places = np.arange(len(reduct.steps))
+    ax.plot([it.explained for it in reduct.steps], places, "o-", color=BLUE, label="explained")
+    ax.plot(
+        [it.dependency for it in reduct.steps], places, "s--", color=ORANGE, label="rows certain"
+    )
+    ax.axvline(reduct.full_dependency, color=GREY, linestyle=":", label="certain with\nall columns")
+    style.label_lines(ax, reduct.attributes)
+    style.in_percent(ax.xaxis)
+    ax.set(xlim=(-0.03, 1.03), xlabel="with this column and those above it")
+    ax.grid(axis="y", alpha=0.3)
+    style.legend(ax)
+    return ax
+
+
+def occurrences(reducts: Reducts, ax: Axes | None = None) -> Axes:
+    """Which attributes occur in which reducts; or how often, if they were only counted."""
+    ranked = sorted((it for it in reducts.frequency.items() if it[1]), key=lambda it: -it[1])
+    names = [name for name, _ in ranked[:MOST_LABELS]]
+    top = f" (the commonest {len(names)} of {len(ranked):,})" * (len(ranked) > len(names))
+    ax = style.axes(ax, f"Columns in the reducts{top}", lines=max(1, len(names)))
+    if reducts.reducts and names:
+        shown = reducts.reducts[:_MOST_REDUCTS]
+        cells = [[name in it for it in shown] for name in names]
+        edges = np.arange(len(shown) + 1) + 0.5, np.arange(len(names) + 1) - 0.5
+        ax.pcolormesh(
+            *edges,
+            cells,
+            cmap=ListedColormap(["#EEEEEE", BLUE]),
+            vmin=0,
+            vmax=1,
+            edgecolors="white",
+            linewidth=0.5,
+        )
+        part = f": the first {len(shown)} of {reducts.count:,}" * (reducts.count > len(shown))
+        ax.set_xlabel(f"reducts, shortest first{part}; dark is in")
+    else:
+        ax.barh(range(len(names)), [count for _, count in ranked[:MOST_LABELS]], color=BLUE)
+        ax.set_xlabel(f"reducts that hold it, of {reducts.count:,}")
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    style.label_lines(ax, names)
+    return ax
+
+
+def ranking(found: Ranking, ax: Axes | None = None) -> Axes:
+    """The best attributes' scores, with the level that shuffled columns reach."""
+    shown = found.ranking[:MOST_LABELS]
+    top = f" (the best {len(shown)} of {len(found.ranking):,})" * (len(found.ranking) > len(shown))
+    ax = style.axes(ax, f"How much each column tells{top}", lines=max(1, len(shown)))
+    colours = [BLUE if it.score > found.cutoff else GREY for it in shown]
+    ax.barh(range(len(shown)), [it.score for it in shown], color=colours)
+    ax.axvline(found.cutoff, color=RED, linestyle="--", label="best shuffled\ncolumn")
+    style.label_lines(ax, [it.attribute for it in shown])
+    ax.set_xlabel("score")
+    ax.xaxis.set_major_locator(MaxNLocator(5))
+    style.legend(ax)
+    return ax
+
+
+def distance_map(distances: AttributeDistances, ax: Axes | None = None) -> Axes:
+    """The distances between attributes, in an order that puts near ones together."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    size = len(distances.attributes)
+    order = np.arange(size)
+    if size > 2:
+        order = hierarchy.leaves_list(
+            hierarchy.linkage(squareform(distances.matrix, checks=False), "average")
+        )
+    nearest = 0.9 * distances.matrix[~np.eye(size, dtype=bool)].min(initial=1) * (size > 1)
+    title = "The darker a pair of columns, the more they say the same"
+    ax = style.axes(ax, title, lines=size + 8, width=4.5 + 0.2 * min(size, MOST_LABELS))
+    image = ax.imshow(
+        distances.matrix[np.ix_(order, order)], cmap="cividis", vmin=nearest, aspect="auto"
+    )
+    ax.figure.colorbar(image, ax=ax, label="space distance")
+    for axis in "xy":
+        style.label_lines(ax, [distances.attributes[a] for a in order], axis)
+    return ax

@@ -1,0 +1,221 @@
+"""Pictures of rows and granules."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from roughkit.arrays import Floats
+from roughkit.clustering.granules import Granules
+from roughkit.enumeration.results import Bireducts
+from roughkit.errors import InputError
+from roughkit.measures.distances import Flows
+from roughkit.measures.peaks import Peaks
+from roughkit.plots import style
+from roughkit.plots.style import BLUE, COLOURS, GREY, ORANGE
+from roughkit.spaces.gower import Gower
+from roughkit.spaces.space import Approximation
+from roughkit.tables.column import Column
+from roughkit.tables.table import Table
+
+_MOST_BLOCKS = 15
+_MOST_NAMED_KEYS = 12
+
+
+def _dots(count: int) -> dict[str, Any]:
+    """Smaller dots for more points, drawn as one image so that the file stays small."""
+    return {"s": np.clip(8000 / max(1, count), 2, 30), "linewidths": 0, "rasterized": count > 2000}
+
+
+def _scatter(ax: Axes, points: Floats, **looks: Any) -> None:
+    ax.scatter(points[0], points[1], **looks)
+
+
+def regions(
+    table: Table, approximation: Approximation, attributes: Sequence[str], ax: Axes | None = None
+) -> Axes:
+    """The three regions of a set of rows, over two attributes. Rows with a hole are left out."""
+    if len(attributes) != 2:
+        raise InputError("the regions are drawn over two attributes; give two with --attributes")
+    ax = style.axes(ax, "Which rows are surely in the set, surely out, or in doubt")
+    rng, (first, second) = np.random.default_rng(0), map(table.column, attributes)
+    xs, ys = _place(ax.xaxis, first, rng), _place(ax.yaxis, second, rng)
+    for name, region, colour, marker in (
+        ("surely out", approximation.negative, GREY, "v"),
+        ("in doubt", approximation.boundary, ORANGE, "s"),
+        ("surely in", approximation.lower, BLUE, "o"),
+    ):
+        rows = np.isin(table.objects, list(region))
+        ax.scatter(
+            xs[rows],
+            ys[rows],
+            c=colour,
+            marker=marker,
+            label=f"{name} ({rows.sum():,})",
+            **_dots(len(table)),
+        )
+    style.legend(ax)
+    return ax
+
+
+def _place(axis: Any, column: Column, rng: np.random.Generator) -> Floats:
+    """Each row's place along an axis; categories are spread a little."""
+    axis.set_label_text(style.as_text(column.name, 50) + " (days since 1970)" * column.holds_dates)
+    if column.numeric:
+        return column.measurements()
+    step = -(-len(column.values) // 20)
+    labels = [style.as_text(it, 14) for it in column.labels()[::step]]
+    axis.set_ticks(
+        range(1, len(column.counts), step), labels, rotation=45 * (axis.axis_name == "x")
+    )
+    return np.where(column.codes, column.codes + rng.uniform(-0.3, 0.3, len(column.codes)), np.nan)
+
+
+def bireducts(found: Bireducts, ax: Axes | None = None) -> Axes:
+    """Each bireduct by its rows against its attributes."""
+    ax = style.axes(ax, "Bireducts: more columns describe more rows")
+    points = np.array([(len(it.attributes), len(it.rows)) for it in found]).reshape(-1, 2)
+    places, counts = np.unique(points, axis=0, return_counts=True)
+    sizes = 25 + 200 * (counts - 1) / max(1, counts.max(initial=1) - 1)
+    ax.scatter(places[:, 0], places[:, 1] / found.rows, s=sizes, c=BLUE, alpha=0.55, linewidths=0)
+    ax.set(xlabel="columns (a larger dot is more bireducts)", ylabel="rows without a conflict")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.in_percent(ax.yaxis)
+    return ax
+
+
+def decision_graph(peaks: Peaks, ax: Axes | None = None, *, within: int | None = None) -> Axes:
+    """Density against separation, with a line from each granule to its parent.
+
+    With `within`, it is the second stage inside that cluster, by the fuzzy granule distance.
+    """
+    title = "Key granules stand out at the top right"
+    if within is not None:
+        if not peaks.within:
+            raise InputError("there is no second stage; give density_peaks a concept")
+        peaks, title = peaks.within[within], f"Inside cluster {within}, for the concept"
+    ax = style.axes(ax, title)
+    points, places = (
+        np.array([peaks.density, peaks.separation]).T,
+        {x: i for i, x in enumerate(peaks.objects)},
+    )
+    links = [points[[i, places[y]]] for i, y in enumerate(peaks.parent) if y is not None]
+    ax.add_collection(
+        LineCollection(
+            links,
+            colors=GREY,
+            linewidths=0.4,
+            alpha=0.4,
+            rasterized=len(links) > 2000,
+            label="to its parent",
+        )
+    )
+    colours = np.array(COLOURS)[np.array(peaks.labels) % len(COLOURS)]
+    _scatter(ax, points.T, c=colours, zorder=2, **_dots(len(points)))
+    for rank, key in enumerate(peaks.keys):
+        label = f"key {style.as_text(key, 14)}" if rank < _MOST_NAMED_KEYS else None
+        star = {"s": 180, "marker": "*", "edgecolors": "black", "zorder": 3, "label": label}
+        _scatter(ax, points[[places[key]]].T, c=colours[places[key]], **star)
+    ax.margins(0.06, 0.1)
+    ax.set(xlabel="density", ylabel="distance to a denser granule")
+    style.legend(ax)
+    return ax
+
+
+def decision_graphs(peaks: Peaks) -> Axes:
+    """The decision graph, and below it those of the second stage in the first three clusters."""
+    stages = [None, *range(min(3, len(peaks.within or ())))]
+    figure: Any = style.axes(None, "").figure
+    figure.clear()
+    figure.set_size_inches(6.4, 1 + 3.4 * len(stages))
+    for place, stage in enumerate(stages, 1):
+        decision_graph(peaks, figure.add_subplot(len(stages), 1, place), within=stage)
+    return figure.axes[0]
+
+
+def flows(found: Flows, ax: Axes | None = None) -> Axes:
+    """How the largest blocks of one partition spread over those of another."""
+    ax = style.axes(ax, "How blocks spread from one partition to the other (objects in brackets)")
+    counts, names = found.counts, []
+    for labels in (found.rows, found.columns):
+        order = np.argsort(-counts.sum(axis=1), kind="stable")
+        kept, rest = order[:_MOST_BLOCKS], order[_MOST_BLOCKS:]
+        counts = np.vstack([counts[kept], *[counts[rest].sum(axis=0)] * bool(len(rest))]).T
+        names.append(
+            [f"with object {style.as_text(labels[at], 14)}" for at in kept]
+            + [f"{len(rest):,} others"] * bool(len(rest))
+        )
+    gap, tops = 0.035 * counts.sum(), []
+    for side, sizes in enumerate((counts.sum(axis=1), counts.sum(axis=0))):
+        tops.append(np.cumsum(sizes + gap) - sizes - gap)
+        for name, top, size in zip(names[side], tops[side], sizes, strict=True):
+            ax.plot(
+                [side, side], [top, top + size], color="black", linewidth=4, solid_capstyle="butt"
+            )
+            ax.text(
+                side + (0.02 if side else -0.02),
+                top + size / 2,
+                f"{name} ({size:,})",
+                ha="left" if side else "right",
+                va="center",
+                fontsize=8,
+            )
+    xs = np.linspace(0, 1, 30)
+    for i, j in np.argwhere(counts):
+        path = tops[0][i] + (tops[1][j] - tops[0][i]) * xs * xs * (3 - 2 * xs)
+        ax.fill_between(
+            xs, path, path + counts[i, j], color=COLOURS[i % len(COLOURS)], alpha=0.55, linewidth=0
+        )
+        tops[0][i] += counts[i, j]
+        tops[1][j] += counts[i, j]
+    ax.set_xlim(-0.7, 1.7)
+    ax.invert_yaxis()
+    ax.set_axis_off()
+    return ax
+
+
+def granules(table: Table, found: Granules, ax: Axes | None = None) -> Axes:
+    """The granules of a table with their representatives, along the two widest directions."""
+    ax = style.axes(ax, "Granules, each in one colour, and their representatives")
+    columns = [table.column(name) for name in table.attributes]
+    if len(columns) == 2:
+        rng = np.random.default_rng(0)
+        points = np.stack([_place(ax.xaxis, columns[0], rng), _place(ax.yaxis, columns[1], rng)])
+    else:
+        points = _projected(columns, len(table))
+        ax.set(
+            xticks=[],
+            yticks=[],
+            xlabel="the direction in which rows differ most",
+            ylabel="the next direction",
+        )
+    covered, dots = np.isin(found.labels, found.granule_labels), _dots(len(table))
+    colours = np.array(COLOURS)[np.searchsorted(found.granule_labels, found.labels) % len(COLOURS)]
+    _scatter(ax, points[:, ~covered], c=GREY, marker="v", label="alone", **dots)
+    _scatter(ax, points[:, covered], c=colours[covered], label="in a granule", **dots)
+    rings = dots | {"s": 2.5 * dots["s"], "linewidths": 0.7}
+    _scatter(
+        ax,
+        points[:, found.is_representative],
+        facecolors="none",
+        edgecolors="black",
+        label="representative",
+        **rings,
+    )
+    style.legend(ax)
+    return ax
+
+
+def _projected(columns: Sequence[Column], size: int) -> Floats:
+    """The first two principal components, with a line per common category and holes at the mean."""
+    lines = [np.zeros(size)]
+    for column, line in zip(columns, Gower(columns, size, squared=True).points, strict=True):
+        common = np.argsort(-column.counts[1:], kind="stable")[:10] + 1
+        for own in [line] if column.numeric else [0.7 * (column.codes == code) for code in common]:
+            lines.append(np.nan_to_num(own - np.nanmean(own)))
+    matrix = np.array(lines)
+    directions = np.linalg.svd(matrix[:, :: 1 + size // 2000], full_matrices=False)[0]
+    return np.resize(directions[:, :2].T @ matrix, (2, size))
