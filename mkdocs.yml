@@ -9,7 +9,12 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          options: {show_root_heading: true, show_root_full_path: false, show_source: false, heading_level: 3}
+          options:
+            extensions: [docs/doctests.py]
+            heading_level: 3
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
 nav:
   - index.md
   - tutorial.md

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 import roughkit as rk
 from roughkit import plots
+from roughkit.cli.main import main
 
 NAMES = ["<script>", "[red]x", "$a_b$"]
 
@@ -98,3 +99,11 @@ def test_the_report_opens_in_a_browser_with_no_error_and_no_request(cli, awkward
     assert "default-src 'none'" in done.stdout
     assert "CONSOLE" not in done.stderr
     assert all(f"<td>{html.escape(name)}</td>" in done.stdout for name in NAMES)
+
+
+def test_a_map_of_no_columns_is_refused(tmp_path, capsys):
+    file, picture = tmp_path / "t.csv", tmp_path / "map.svg"
+    file.write_text("class\na\nb\na\n")
+    assert main(["measure", str(file), "--plot", str(picture)]) == 2
+    assert "no column to draw" in capsys.readouterr().err
+    assert not picture.exists()

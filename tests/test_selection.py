@@ -143,3 +143,9 @@ def test_commands(cli, write, tmp_path):
     assert [it["attribute"] for it in cli.json("rank", path)["ranking"]] == ["a", "b"]
     assert "from 1 to 2" in cli.refusal("select", path, "--n-features", 3)
     assert "decision" in cli.refusal("select", path, "--no-target")
+
+
+def test_cross_validation_needs_two_classes():
+    table = rk.Table(np.arange(20.0).reshape(10, 2), ["a"] * 10)
+    with pytest.raises(rk.InputError, match="only one value"):
+        rk.cross_validate(table)

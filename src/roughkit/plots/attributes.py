@@ -6,6 +6,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
 from roughkit.enumeration.reducts import Reducts
+from roughkit.errors import InputError
 from roughkit.measures.attributes import AttributeDistances
 from roughkit.plots import style
 from roughkit.plots.style import BLUE, GREY, MOST_LABELS, ORANGE, RED
@@ -83,6 +84,8 @@ def distance_map(distances: AttributeDistances, ax: Axes | None = None) -> Axes:
     from scipy.spatial.distance import squareform
 
     size = len(distances.attributes)
+    if not size:
+        raise InputError("there is no column to draw; `roughkit inspect` shows what was set aside")
     order = np.arange(size)
     if size > 2:
         order = hierarchy.leaves_list(

@@ -91,6 +91,8 @@ def cross_validate(
     if table.target is None:
         raise InputError("cross-validation needs a decision; name one with --target")
     decision = Stated(table, model or Model()).column(table.target)
+    if len(decision.values) < 2:
+        raise InputError(f"{table.target} has only one value, so there is nothing to predict")
     is_numeric = decision.numeric
     truth = decision.measurements() if is_numeric else decision.codes
     with threads(jobs):
