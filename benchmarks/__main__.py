@@ -15,6 +15,7 @@ SUITES = (
     "selection",
     "classifiers",
     "scale",
+    "cluster",
 )
 
 if __name__ == "__main__":

@@ -90,10 +90,10 @@ def _serve():
         if key.startswith("roughkit.")
         for item in vars(loaded).values()
     )
-    print(json.dumps([min(times), _peak_megabytes(), answer, compiled], default=float))
+    print(json.dumps([min(times), peak_megabytes(), answer, compiled], default=float))
 
 
-def _peak_megabytes():
+def peak_megabytes():
     status = Path("/proc/self/status")  # on Linux, getrusage starts from the parent's peak
     if status.exists():
         return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024

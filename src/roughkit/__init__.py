@@ -51,8 +51,10 @@ if TYPE_CHECKING:
     from roughkit.spaces.relation import Relation as Relation
     from roughkit.spaces.space import Space as Space
     from roughkit.spaces.tolerance import Tolerance as Tolerance
+    from roughkit.spread.table import spread_table as spread_table
     from roughkit.tables.read import read_table as read_table
     from roughkit.tables.table import Table as Table
+    from roughkit.workers import using_dask as using_dask
     from roughkit.workflows.assess import assess as assess
     from roughkit.workflows.compare import compare_models as compare_models
     from roughkit.workflows.sweep import sweep as sweep
@@ -100,8 +102,10 @@ _HOMES = {
     "Relation": "spaces.relation",
     "Space": "spaces.space",
     "Tolerance": "spaces.tolerance",
+    "spread_table": "spread.table",
     "read_table": "tables.read",
     "Table": "tables.table",
+    "using_dask": "workers",
     "assess": "workflows.assess",
     "compare_models": "workflows.compare",
     "sweep": "workflows.sweep",

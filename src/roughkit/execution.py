@@ -1,12 +1,13 @@
-"""The one parallel map, and the callback that hears of progress."""
+"""The one parallel map, over threads or a cluster, and the callback that hears of progress."""
 
 import itertools
 import numbers
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 from roughkit.errors import InputError
@@ -21,8 +22,9 @@ Listener = Callable[[str, int, int | None], None]
 _WORTH_A_THREAD = 200_000
 _LONGEST_TASK = 100_000_000  # Ctrl-C waits for running tasks
 
-_pool: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("pool", default=None)
+_pool: ContextVar[tuple[ThreadPoolExecutor | None, int] | None] = ContextVar("pool", default=None)
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_workers: ContextVar[Any] = ContextVar("workers", default=None)
 
 
 @contextmanager
@@ -83,11 +85,15 @@ def parallel_map(
     """Apply `function` to every item, and return the answers in the items' order."""
     pool, count = _pool.get() or (None, 1)
     run = pool.map if pool and count > 1 and len(items) > 1 else map
+    return _collect(run(function, items), len(items), stage)
+
+
+def _collect(coming: Iterable[Answer], total: int, stage: str | None) -> list[Answer]:
     answers = []
-    for answer in run(function, items):
+    for answer in coming:
         answers.append(answer)
         if stage:
-            report(stage, len(answers), len(items))
+            report(stage, len(answers), total)
     return answers
 
 
@@ -111,14 +117,38 @@ def map_slices(
     return parallel_map(function, slices, stage)
 
 
-def map_jobs(function: Callable[[Item], Answer], items: Sequence[Item], stage: str) -> list[Answer]:
-    """`parallel_map` for whole jobs, each of which then works on one thread."""
+def map_jobs(
+    function: Callable[[Item], Answer],
+    items: Sequence[Item],
+    stage: str | None,
+    *,
+    in_turn: bool = False,
+) -> list[Answer]:
+    """`parallel_map` for whole jobs, which go to the cluster if there is one.
 
-    def alone(item: Item) -> Answer:
-        with threads(1), _setting(_listener, None):
-            return function(item)
+    Here, each works on one thread; or, `in_turn`, on all of them, one job after the other.
+    """
+    if workers := current_workers():
+        return _collect(workers.map(function, items), len(items), stage)
+    if in_turn:
+        return _collect(map(function, items), len(items), stage)
+    return parallel_map(partial(alone, function), items, stage)
 
-    return parallel_map(alone, items, stage)
+
+def alone(function: Callable[..., Answer], *arguments: Any) -> Answer:
+    """Call a function on this thread only, and silently."""
+    with _setting(_pool, (None, 1)), _setting(_listener, None):
+        return function(*arguments)
+
+
+def sending_to(workers: Any) -> AbstractContextManager[None]:
+    """Let the work inside the block use a cluster's `Workers`."""
+    return _setting(_workers, workers)
+
+
+def current_workers() -> Any:
+    """The `Workers` of the enclosing block, or None."""
+    return _workers.get()
 
 
 def listening(listener: Listener) -> AbstractContextManager[None]:

@@ -12,6 +12,7 @@ from roughkit.display import terminal
 from roughkit.errors import InputError, listing
 from roughkit.execution import threads
 from roughkit.summary import Summarized
+from roughkit.workers import using_dask
 
 if TYPE_CHECKING:
     from roughkit.spaces.model import Model
@@ -105,28 +106,42 @@ class TableOptions:
         from roughkit.tables import roles
         from roughkit.tables.table import Table
 
-        names = [column.name for column in source.columns]
-        target = self.target
-        if target is None and not self.no_target:
-            usual = [name for name in names if name.lower() in roles.TARGET_NAMES]
-            target = source.declared.target or (usual[0] if len(usual) == 1 else None)
-        nominal, numeric = (
-            "all" if it == ["all"] else split(it, names) for it in (self.nominal, self.numeric)
-        )
-        table = Table(
-            source,
-            target=target,
-            nominal=nominal,
-            numeric=numeric,
-            exclude=split(self.exclude, names),
-            not_id=split(self.not_id, names),
-        )
-        if target is None and needs_target and not self.no_target:
+        choices = self._choices([column.name for column in source.columns], source.declared.target)
+        table = Table(source, **choices)
+        if table.target is None and needs_target and not self.no_target:
             likely = listing(roles.likely_targets(source.columns), 5)
             raise InputError(
                 f"no decision is named; give --target (likely {likely}) or --no-target"
             )
         return table
+
+    def spread(self, file: Path) -> "Table | None":
+        """The table read onto the cluster; None unless it is Parquet with its decision settled."""
+        from roughkit.spread.table import spread_table
+        from roughkit.tables import files, parquet
+
+        with files.naming(file):
+            parts = parquet.parts_of(file)
+            choices = self._choices(parquet.outline(parts)[0], None) if parts else None
+        if choices is None or (choices["target"] is None) != self.no_target:
+            return None
+        return spread_table(file, **choices)
+
+    def _choices(self, names: list[str], declared: str | None) -> dict[str, Any]:
+        """The arguments of `Table` for these columns."""
+        from roughkit.tables.roles import TARGET_NAMES
+
+        target = self.target
+        if target is None and not self.no_target:
+            usual = [name for name in names if name.lower() in TARGET_NAMES]
+            target = declared or (usual[0] if len(usual) == 1 else None)
+        return {
+            "target": target,
+            "nominal": "all" if self.nominal == ["all"] else split(self.nominal, names),
+            "numeric": "all" if self.numeric == ["all"] else split(self.numeric, names),
+            "exclude": split(self.exclude, names),
+            "not_id": split(self.not_id, names),
+        }
 
 
 @Parameter(name="*", group=Group("Model", sort_key=2))
@@ -185,10 +200,12 @@ class RunOptions:
     """Print one JSON object."""
     jobs: int | None = None
     """The number of threads; by default, one per core."""
+    scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None
+    """A Dask scheduler, such as tcp://10.0.0.5:8786, for reducts, draws, sweeps and folds."""
 
     def show(self, work: Callable[[], Summarized]) -> None:
         """Do some work with a progress bar, and print its result."""
-        with terminal.progress(), threads(self.jobs):
+        with terminal.progress(), threads(self.jobs), using_dask(self.scheduler):
             result = work()
         terminal.show(result, as_json=self.json)
 

@@ -72,7 +72,9 @@ def run(
         from roughkit.prediction.sample import with_groups
 
         chosen, out = model.build(), Output(output, file, model.tolerances, costs)
-        data = table.build(out.remember(table.source(file)), needs_target=not about.membership)
+        data = table.spread(file) if running.scheduler and not output else None
+        if data is None:
+            data = table.build(out.remember(table.source(file)), needs_target=not about.membership)
         options: dict[str, Any] = {"preserve": preserve, "require": split(require, data.columns)}
         if shortest or costs:
             from roughkit.tables.pairs import read_costs

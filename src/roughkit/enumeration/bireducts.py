@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from roughkit.enumeration.pairs import PairProblem
 from roughkit.enumeration.results import Bireduct, Bireducts, collect
 from roughkit.enumeration.sampling import Sampler
 from roughkit.errors import InputError, listing
-from roughkit.execution import check_seed, parallel_map, report, stepwise, threads
+from roughkit.execution import check_seed, map_jobs, report, stepwise, threads
 from roughkit.reduction.problem import checked_epsilon
 from roughkit.spaces.model import Model
 from roughkit.tables.table import Names, Table
@@ -179,14 +179,14 @@ def sample_bireducts(
         for start in range(0, sample, _DRAWS_AT_ONCE):
             report("Drawing bireducts", start, sample)
             indices = range(start, min(sample, start + _DRAWS_AT_ONCE))
-            walks = parallel_map(lambda index: sampler.draw(seed, index, fewest), indices)
+            walks = map_jobs(draw, indices, None)
             yield from (_result(problem, walk) for walk in walks if walk)
             if indices.stop < sample:
                 limits.check()
 
     with threads(jobs):
         problem = PairProblem(table, model, None)
-        sampler = Sampler(problem)
+        draw = partial(Sampler(problem).draw, seed, fewest=fewest)
         return collect(table, draws(), limits, sampled=True)
 
 

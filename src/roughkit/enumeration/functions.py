@@ -187,7 +187,7 @@ def _disagreeing_pairs(problem: PairProblem) -> tuple[Integers, Integers, Words]
         alike = problem.granulator.scanner.rows([len(problem.attributes)], merged, distinct)
         agree = bits.unpack(alike, distinct)[:, merged]
     xs, ys = np.nonzero(~agree)
-    separations = fitted.neighbours.separations(merged[xs], merged[ys])
+    separations = fitted.separations(merged[xs], merged[ys])
     return xs, ys, bits.transpose(separations, len(xs), padded=False)
 
 

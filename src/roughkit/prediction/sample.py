@@ -7,7 +7,7 @@ import numpy as np
 
 from roughkit.arrays import Integers
 from roughkit.errors import InputError
-from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.distinct import merge_rows
 from roughkit.spaces.model import Model
 from roughkit.spaces.stated import Stated
 from roughkit.tables.column import Column
@@ -59,9 +59,8 @@ class Sample:
             raise InputError("this needs a decision to predict; name one with --target")
         self.model, self.stated = model, Stated(table, model)
         decision = self.stated.column(table.target)
-        columns = [table.column(name) for name in table.attributes]
-        rows = _draw(columns, decision, most)
-        self.table = table.with_columns(columns, decision).subset(rows)
+        rows = _draw(table, decision, most)
+        self.table = table.pick(table.attributes, decision, rows)
         self.decision = self.table.column(table.target)
         self.groups = None if groups is None else groups[rows]
 
@@ -87,16 +86,19 @@ class Sample:
         ]
 
 
-def _draw(columns: Sequence[Column], decision: Column, most: int) -> Integers:
+def _coincidence(columns: Sequence[Column], _: Sequence[int] = ()) -> float:
+    """The log of the chance that two rows are equal in these columns, were they independent."""
+    return sum(np.log(float(it.counts @ it.counts) / len(it.codes) ** 2) for it in columns)
+
+
+def _draw(table: Table, decision: Column, most: int) -> Integers:
     size = len(decision.codes)
-    rows = distinct_rows(columns, decision, size)
+    rows = merge_rows(table, table.attributes, decision)
     copies = rows.weights[rows.shuffled] // np.gcd.reduce(rows.weights)
     # Equal rows that chance cannot explain are copies, and no further evidence.
-    chance = (
-        sum(np.log(float(it.counts @ it.counts) / size**2) for it in [*columns, decision])
-        if copies.max() > 1
-        else 0
-    )
+    chance = 0.0
+    if copies.max() > 1:
+        chance = sum(table.in_bands(table.attributes, _coincidence), _coincidence([decision]))
     if chance + np.log(size) < np.log(0.01):
         copies[:] = 1
     drawn = rows.first[rows.shuffled].repeat(copies)

@@ -50,7 +50,7 @@ class Conflicts:
     def of(cls, granules: Intersections, rows: Integers, pairs: int = 0) -> "Conflicts":
         """The conflicts of `rows`, drawn from the first of them, at least `pairs` at a time."""
         none = np.empty(0, np.int64)
-        columns, size = granules.fitted.rows.codes.shape
+        columns, size = len(granules.fitted.table.attributes) + 1, len(granules.fitted.rows.weights)
         words = np.empty((columns - 1, 0), np.uint64)
         limit = max(pairs, min(max(size // 4, _FEWEST_PAIRS), _MOST_PAIRS))
         if size * size * columns <= _ALL_PAIRS_WORK:
@@ -168,7 +168,7 @@ class Conflicts:
             xs, ys = np.concatenate((xs, seen[rows])), np.concatenate((ys, found[rows, places]))
             if last:
                 break
-        separations = self._granules.fitted.neighbours.separations(xs, ys)
+        separations = self._granules.fitted.separations(xs, ys)
         live = np.bitwise_or.reduce(separations, axis=0)
         self._pool, self._count = Pool(xs, ys, separations, live, waiting), len(xs)
 

@@ -19,6 +19,7 @@ from roughkit.spaces.joint import Joint
 from roughkit.spaces.model import Model
 from roughkit.spaces.operators import as_typed
 from roughkit.spaces.scanned import Scanned
+from roughkit.spread.granules import granulator_for
 from roughkit.tables.table import Table
 
 CONCEPT_CRITERIA = ("boundary", "granules")
@@ -44,6 +45,8 @@ class Problem:
         epsilon: float | None = None,
         degrees: Floats | None = None,
         levels: Levels = (0, 1),
+        *,
+        may_spread: bool = False,
     ) -> None:
         self.criterion = preserve or ("discernibility" if epsilon is None else "entropy")
         check_choice("criterion", self.criterion, CRITERIA)
@@ -54,7 +57,8 @@ class Problem:
             )
         self._degrees, self._levels = degrees, levels
         self.epsilon = checked_epsilon(epsilon or 0)
-        self.granulator = Granulator(table, model)
+        spreads = may_spread and degrees is None
+        self.granulator = (granulator_for if spreads else Granulator)(table, model)
         self.fitted = self.granulator.fitted
         self.attributes = list(range(len(table.attributes)))
         self.empty = self.granulator.empty

@@ -60,7 +60,7 @@ def find_reduct(
     """
     with threads(jobs):
         table, degrees = with_concept(table, concept, membership)
-        problem = Problem(table, model, preserve, epsilon, degrees, levels)
+        problem = Problem(table, model, preserve, epsilon, degrees, levels, may_spread=True)
         required = table.locate(require)
         return describe(problem, required, reduce(problem, required))
 
@@ -87,7 +87,7 @@ def is_reduct(
     """
     with threads(jobs):
         table, degrees = with_concept(table, concept, membership)
-        start = Problem(table, model, preserve, epsilon, degrees, levels).start()
+        start = Problem(table, model, preserve, epsilon, degrees, levels, may_spread=True).start()
         chosen = table.locate(attributes)
         return start.add(chosen).reached and len(indispensable(start, chosen)) == len(chosen)
 

@@ -28,7 +28,7 @@ def scores_alone(fitted: Fitted, xs: Integers, candidates: Integers) -> Scores |
         below = np.cumsum(np.bincount(codes[-1] + 1, weights)).astype(np.int64)
         own = decisions[codes[-1, xs]]
         agreeing = (below[own[:, HIGH]] - below[own[:, LOW]])[None]
-        return score_rows(fitted, xs, np.full_like(agreeing, len(fitted.table)), agreeing)
+        return score_rows(fitted, xs, np.full_like(agreeing, below[-1]), agreeing)
     if len(decisions) > _MOST_CLASSES or (decisions[:, HIGH] - decisions[:, LOW] > 1).any():
         return None
 

@@ -42,7 +42,7 @@ class Blocks:
 
     def add(self, attributes: Sequence[int]) -> "Blocks":
         """The blocks under these attributes too."""
-        blocks, starts, left = self, self.fitted.values.starts, list(attributes)
+        blocks, starts, left = self, self.fitted.neighbours.starts, list(attributes)
         while left and len(blocks.uncertain):
             # As many attributes at once as fit in a sort key, beside the block and the position.
             room = (1 << _KEY_BITS - len(blocks.uncertain).bit_length()) // (
@@ -68,7 +68,7 @@ class Blocks:
         rows, shift = self.uncertain, len(self.uncertain).bit_length()
         keys = np.empty(len(rows), np.int64)
         order = np.array(attributes, np.int64)
-        _sort_keys(codes, self.fitted.values.starts, order, rows, self._bounds, shift, keys)
+        _sort_keys(codes, self.fitted.neighbours.starts, order, rows, self._bounds, shift, keys)
         keys.sort()
         kept, bounds = np.empty_like(rows), np.empty(len(rows) + 1, np.int64)
         copies_disagree = self.fitted.decision is None
@@ -87,7 +87,7 @@ class Blocks:
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The exact scores after adding each candidate; -1 stands for none."""
         counts, entropy = np.zeros((len(candidates), 3), np.int64), np.zeros(len(candidates))
-        starts, (codes, weights, *_) = self.fitted.values.starts, self.fitted.rows
+        starts, (codes, weights, *_) = self.fitted.neighbours.starts, self.fitted.rows
         values = max(1, (starts[candidates + 1] - starts[candidates]).max())
         layout = self.uncertain, weights[self.uncertain], self._runs, self._bounds
 
@@ -114,7 +114,7 @@ class Blocks:
         chosen[shuffled[: min(max(len(shuffled) // 8, _FEWEST_SAMPLED), _MOST_SAMPLED)]] = True
         places = np.flatnonzero(chosen[self.uncertain])
         bounds = np.searchsorted(places, self._bounds)
-        return Blocks(self.fitted, self.uncertain[places], bounds)._split([])
+        return type(self)(self.fitted, self.uncertain[places], bounds)._split([])
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
@@ -148,8 +148,12 @@ class Blocks:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
         found = np.full((len(xs), share), -1)
         if len(self.uncertain):
-            _partners(self.fitted.rows.codes, self.uncertain, self._places, xs, found)
+            _partners(self._contents(), self.uncertain, self._places, xs, found)
         return found
+
+    def _contents(self) -> Codes:
+        """Lines of codes that tell rows apart as all attributes do; then the decision."""
+        return self.fitted.rows.codes
 
 
 @kernel

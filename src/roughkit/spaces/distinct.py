@@ -1,8 +1,9 @@
 """The distinct rows of a table, in an order that depends only on their content."""
 
 import itertools
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,12 @@ from roughkit.arrays import Codes, Integers, Mask, Words
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
 from roughkit.tables.column import Column
+from roughkit.tables.table import Table
 
 _FEW_VALUES = 32
+
+_Bands = Callable[[Callable[[Sequence[Column], Sequence[int]], Any]], Iterable[Any]]
+"""Applies a function to the attributes, as `Table.in_bands` does."""
 
 
 class DistinctRows(NamedTuple):
@@ -40,8 +45,18 @@ class DistinctRows(NamedTuple):
 
 def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: int) -> DistinctRows:
     """Merge the rows that are equal in every attribute and in the decision."""
-    columns = [*attributes, decision] if decision else list(attributes)
-    by_hash, opens = _group(columns, size)
+    count = len(attributes)
+    rows = _merge(lambda function: [function(attributes, range(count))], count, decision, size)
+    return with_codes(rows, attributes, decision)
+
+
+def merge_rows(table: Table, names: Sequence[str], decision: Column | None) -> DistinctRows:
+    """`distinct_rows` for some columns of a table, wherever they are held, and without `codes`."""
+    return _merge(partial(table.in_bands, names), len(names), decision, len(table))
+
+
+def _merge(bands: _Bands, count: int, decision: Column | None, size: int) -> DistinctRows:
+    by_hash, opens = _group(bands, count, [decision] if decision else [], size)
     starts = np.flatnonzero(opens)
     first = np.minimum.reduceat(by_hash, starts) if len(starts) < size else by_hash
     order = np.arange(len(first))
@@ -52,7 +67,15 @@ def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: i
     shuffled[order] = np.arange(len(order))
     merged = np.empty(size, np.int64)
     merged[by_hash] = shuffled[np.cumsum(opens) - 1]
-    first = first[order]
+    no_codes = np.empty((0, len(first)), np.int32)
+    return DistinctRows(no_codes, np.bincount(merged), first[order], merged, shuffled)
+
+
+def with_codes(
+    rows: DistinctRows, attributes: Sequence[Column], decision: Column | None
+) -> DistinctRows:
+    """The distinct rows with the codes of some columns."""
+    columns, first = [*attributes, decision] if decision else attributes, rows.first
     codes = np.empty((len(attributes) + 1, len(first)), np.int32)
 
     def gather(part: slice) -> None:
@@ -62,7 +85,7 @@ def distinct_rows(attributes: Sequence[Column], decision: Column | None, size: i
     map_slices(gather, len(columns), _cost_per_column(len(first)))
     if not decision:
         codes[-1] = np.arange(1, len(first) + 1)
-    return DistinctRows(codes, np.bincount(merged), first, merged, shuffled)
+    return rows._replace(codes=codes)
 
 
 def rows_as_they_are(
@@ -87,25 +110,30 @@ def class_order(decision: Column) -> Integers:
     return order.astype(np.min_scalar_type(len(order)))
 
 
-def _group(columns: Sequence[Column], size: int) -> tuple[Integers, Mask]:
+def _group(bands: _Bands, count: int, decision: list[Column], size: int) -> tuple[Integers, Mask]:
     """The rows in the order of their hashes, and which of them open a run of equal rows."""
     for attempt in itertools.count():
-        hashes = _hashes(columns, size, attempt * len(columns))
+        hashing = partial(_hashes, size, attempt * (count + len(decision)))
+        hashes = sum(bands(hashing), hashing(decision, [count]))
         by_hash = np.argsort(hashes)
         hashes = hashes[by_hash]
         opens = np.concatenate(([True], hashes[1:] != hashes[:-1]))
         repeats = np.flatnonzero(~opens)
-        copies, originals = by_hash[repeats], by_hash[repeats - 1]
-        if not len(repeats) or all((c.codes[copies] == c.codes[originals]).all() for c in columns):
+        equal = partial(_are_equal, by_hash[repeats], by_hash[repeats - 1])
+        if not len(repeats) or (equal(decision, [count]) and all(bands(equal))):
             break  # no two different rows share a hash
     return by_hash, opens
 
 
-def _hashes(columns: Sequence[Column], size: int, salt: int) -> Words:
+def _are_equal(xs: Integers, ys: Integers, columns: Sequence[Column], _: Sequence[int]) -> bool:
+    return all((column.codes[xs] == column.codes[ys]).all() for column in columns)
+
+
+def _hashes(size: int, salt: int, columns: Sequence[Column], places: Sequence[int]) -> Words:
     def add(part: slice) -> Words:
         hashes, keys = np.zeros(size, np.uint64), np.empty(_FEW_VALUES, np.uint64)
-        for index, column in enumerate(columns[part], salt + part.start):
-            _add_hashes(column.codes, column.counts, index, keys, hashes)
+        for place, column in zip(places[part], columns[part], strict=True):
+            _add_hashes(column.codes, column.counts, salt + place, keys, hashes)
         return hashes
 
     return sum(map_slices(add, len(columns), _cost_per_column(size)), np.zeros(size, np.uint64))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from roughkit.arrays import Floats, Mask
+from roughkit.arrays import Floats, Integers, Mask, Words
 from roughkit.spaces import neighbours
 from roughkit.spaces.cuts import find_cuts
-from roughkit.spaces.distinct import distinct_rows, rows_as_they_are
+from roughkit.spaces.distinct import DistinctRows, distinct_rows, rows_as_they_are, with_codes
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import HIGH, LISTED, Neighbours
 from roughkit.spaces.operators import Operator
@@ -23,16 +23,26 @@ _PLAIN = Operator.parse("N1")
 class Fitted:
     """A model fitted to a table. Attributes go by number here, and the decision comes last."""
 
-    def __init__(self, table: Table, model: Model | None = None, *, merge: bool = True) -> None:
+    def __init__(
+        self,
+        table: Table,
+        model: Model | None = None,
+        *,
+        merge: bool = True,
+        rows: DistinctRows | None = None,
+    ) -> None:
+        """Equal rows are merged unless told otherwise, or as in `rows`, of a wider table."""
         self.table = table
         self.model = model or Model()
         self._stated = Stated(table, self.model)
         attributes = [self._stated.column(name) for name in table.attributes]
         self.decision = None if table.target is None else self._stated.column(table.target)
         self.columns = [*attributes, self.decision] if self.decision else attributes
-        self.rows = (distinct_rows if merge else rows_as_they_are)(
-            attributes, self.decision, len(table)
-        )
+        if rows is None:
+            arrange = distinct_rows if merge else rows_as_they_are
+            self.rows = arrange(attributes, self.decision, len(table))
+        else:
+            self.rows = with_codes(rows, attributes, self.decision)
         self.values = lay_out(self.columns, self.rows.codes)
         self.radii, self._cut_below = self._radii_and_cuts()
         self.neighbours = self._relate()
@@ -88,6 +98,14 @@ class Fitted:
         """Whether granules differ from the intersection of the attributes' own."""
         model = self.model
         return model.joint and (model.neighborhood != "N1" or model.metric != "chebyshev")
+
+    def is_equality(self) -> Mask:
+        """For each attribute and the decision, whether only equal codes are alike."""
+        return self.neighbours.is_equality()
+
+    def separations(self, xs: Integers, ys: Integers) -> Words:
+        """For each attribute, as bits: the pairs of distinct rows whose y it keeps from x."""
+        return self.neighbours.separations(xs, ys)
 
     def names(self, attributes: Iterable[int]) -> list[str]:
         """The names of attributes given by number."""

@@ -51,7 +51,7 @@ class Granulator:
 
     @cached_property
     def _is_equality(self) -> Mask:
-        return self.fitted.neighbours.is_equality()
+        return self.fitted.is_equality()
 
     @cached_property
     def scanner(self) -> Scanner:
@@ -62,8 +62,11 @@ class Granulator:
     def empty(self) -> Blocks | Joint | Scanned:
         """The granules under no attribute, for a search to add to."""
         if self._is_equality.all():
-            return Blocks.whole(self.fitted)
+            return self._whole_block()
         return Joint.whole(self.scanner) if self.fitted.is_joint else Scanned(self.scanner)
+
+    def _whole_block(self) -> Blocks:
+        return Blocks.whole(self.fitted)
 
     @cached_property
     def universe(self) -> Universe:

@@ -70,8 +70,9 @@ def score_rows(fitted: Fitted, rows: Integers, sizes: Array, agreeing: Array) ->
     return Scores(
         -np.einsum("...i,i", conflicts, weights),
         -np.einsum("...i,i", np.minimum(conflicts, 1), weights),
-        np.einsum("...i,i", np.log2(agreeing / sizes), real_weights),
-        np.einsum("...i,i", 1 / sizes, real_weights),
+        # Unlike einsum, sum rounds a line the same way whatever lines stand beside it.
+        (np.log2(agreeing / sizes) * real_weights).sum(axis=-1),
+        (real_weights / sizes).sum(axis=-1),
     )
 
 

@@ -1,6 +1,8 @@
 """Parquet: one file, or a folder of parts with the same columns."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -13,21 +15,49 @@ _BYTES_PER_CELL = 16
 _PANDAS_INDEX = r"^__index_level_\d+__$"
 
 
-def read_parquet(parts: list[Path] | list[bytes]) -> Source:
-    """The columns of some parts, one below the other. Their types count as declared."""
-    frames, cells = [], 0
-    for part in parts:
-        place = f"the part {part.name}" if len(parts) > 1 and isinstance(part, Path) else "it"
-        try:
-            opened = io.BytesIO(part) if isinstance(part, bytes) else part
-            scan = pl.scan_parquet(opened, glob=False)
-            cells += scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-            check_memory(cells * _BYTES_PER_CELL, "the table", "read fewer rows or columns")
-            frames.append(scan.select(pl.exclude(_PANDAS_INDEX)).collect())
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            raise InputError(f"{place} is damaged Parquet ({str(error).splitlines()[0]})") from None
-        if differing := frames[0].schema.items() ^ frames[-1].schema.items():
+def parts_of(path: Path) -> list[Path]:
+    """The parts in a folder, or the one that a path names; none if it names something else."""
+    if not path.is_dir():
+        return [path] if path.suffix.lower() == ".parquet" and path.is_file() else []
+    if parts := sorted(part for part in path.iterdir() if part.suffix.lower() == ".parquet"):
+        return parts
+    raise InputError("it is a folder without Parquet parts; name a file")
+
+
+def outline(parts: list[Path] | list[bytes]) -> tuple[list[str], int]:
+    """The names of the columns, which all parts must share, and the number of rows."""
+    first, size = None, 0
+    for index in range(len(parts)):
+        with _scanning(parts, index) as (scan, place):
+            schema = scan.collect_schema()
+            size += scan.select(pl.len()).collect().item()
+        first = schema if first is None else first
+        if differing := first.items() ^ schema.items():
             names = listing(sorted({repr(name) for name, _ in differing}))
             raise InputError(f"{place} differs from the first in the name or type of {names}")
-    frame = pl.concat([frame.select(frames[0].columns) for frame in frames], rechunk=False)
+    return list(first or ()), size
+
+
+def read_parquet(parts: list[Path] | list[bytes], names: list[str] | None = None) -> Source:
+    """The columns of some parts, or those named, one part below the other, typed as declared."""
+    every, size = outline(parts)
+    names = every if names is None else names
+    check_memory(size * len(names) * _BYTES_PER_CELL, "the table", "use a cluster (--scheduler)")
+    frames = []
+    for index in range(len(parts)):
+        with _scanning(parts, index) as (scan, _):
+            frames.append(scan.select(pl.selectors.by_name(names)).collect())
+    frame = pl.concat(frames, rechunk=False)
     return Source(columns_of(frame), original=frame)
+
+
+@contextmanager
+def _scanning(parts: list[Path] | list[bytes], index: int) -> Iterator[tuple[pl.LazyFrame, str]]:
+    """One part, and how a message names it."""
+    part = parts[index]
+    place = f"the part {part.name}" if len(parts) > 1 and isinstance(part, Path) else "it"
+    try:
+        opened = io.BytesIO(part) if isinstance(part, bytes) else part
+        yield pl.scan_parquet(opened, glob=False).select(pl.exclude(_PANDAS_INDEX)), place
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{place} is damaged Parquet ({str(error).splitlines()[0]})") from None

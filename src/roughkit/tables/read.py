@@ -9,7 +9,7 @@ from roughkit.tables import arff, orange, rseslib
 from roughkit.tables.cells import type_cells
 from roughkit.tables.delimited import read_delimited
 from roughkit.tables.files import decode, naming, read_bytes
-from roughkit.tables.parquet import read_parquet
+from roughkit.tables.parquet import parts_of, read_parquet
 from roughkit.tables.source import Reading, Source, as_names
 from roughkit.tables.table import Names, Table
 
@@ -78,12 +78,8 @@ def read_source(path: Path, reading: Reading) -> Source:
 
 
 def _read(path: Path, reading: Reading) -> Source:
-    if path.is_dir():
-        if parts := sorted(part for part in path.iterdir() if part.suffix.lower() == ".parquet"):
-            return read_parquet(parts)
-        raise InputError("it is a folder without Parquet parts; name a file")
-    if path.suffix.lower() == ".parquet" and path.is_file():
-        return read_parquet([path])
+    if parts := parts_of(path):
+        return read_parquet(parts)
     data = read_bytes(path)
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
         return read_parquet([data])

@@ -3,8 +3,9 @@
 import copy
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from roughkit.tables.frames import column_of, columns_of
 from roughkit.tables.source import Source, as_names
 
 Names = str | Iterable[str] | None
+Answer = TypeVar("Answer")
 
 
 class Table(Summarized):
@@ -143,6 +145,10 @@ class Table(Summarized):
     def __len__(self) -> int:
         return len(self.objects)
 
+    def __sizeof__(self) -> int:
+        """The bytes of the columns, by which Dask decides what to move to disk."""
+        return sum(it.codes.nbytes + 16 * len(it.values) for it in self._columns.values())
+
     def resolve(self, name: object) -> str:
         """The column that a name means: itself, or the only one that differs just in case."""
         return find_name(name, self._columns)
@@ -194,6 +200,22 @@ class Table(Summarized):
         table.columns, table.target = tuple(table._columns), decision.name if decision else None
         table.attributes, table.set_aside = table.columns[: len(attributes)], {}
         return table
+
+    def in_bands(
+        self, names: Sequence[str], function: Callable[[list[Column], list[int]], Answer]
+    ) -> Iterable[Answer]:
+        """Apply a function to some columns and their places in `names`, where they are held.
+
+        A table on a cluster gives one answer for each band of columns.
+        """
+        return [function([self.column(name) for name in names], list(range(len(names))))]
+
+    def pick(self, names: Sequence[str], decision: Column, rows: Array) -> "Table":
+        """A table of some attributes and a decision, for some rows by position."""
+        taken = {it.name: it for band in self.in_bands(names, partial(_take, rows)) for it in band}
+        table = self.with_columns([taken[name] for name in names], decision.take(rows))
+        table.objects = self.objects[rows]
+        return table.subset(without=[name for name in names if not len(taken[name].values)])
 
     def keeping(self, attributes: Names) -> "Table":
         """The table with only some of its attributes; with None, itself."""
@@ -291,6 +313,10 @@ def find_name(name: object, known: Iterable[str]) -> str:
 def fold(name: str) -> str:
     """A name without the case, form and spacing that do not tell columns apart."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _take(rows: Array, columns: list[Column], _: list[int]) -> list[Column]:
+    return [column.take(rows) for column in columns]
 
 
 def _by_name(columns: list[Column]) -> dict[str, Column]:

@@ -16,7 +16,7 @@ from roughkit.prediction.predictive import choose
 from roughkit.prediction.sample import Sample, shuffled, with_groups
 from roughkit.prediction.soft import MOST_ROWS, Soft
 from roughkit.reduction.result import Reduct
-from roughkit.spaces.distinct import distinct_rows
+from roughkit.spaces.distinct import merge_rows
 from roughkit.spaces.granulate import Granulator
 from roughkit.spaces.granules import dependency
 from roughkit.spaces.model import Model
@@ -162,11 +162,11 @@ def _chance_dependency(
     table: Table, kept: list[str], model: Model, groups: Integers | None, seed: int
 ) -> tuple[float, int]:
     names = list(dict.fromkeys([*kept, *table.attributes]))[:_MOST_SHUFFLED_COLUMNS]
-    columns, decision = list(map(table.column, names)), table.column(str(table.target))
+    decision = table.column(str(table.target))
     most = MOST_ROWS if model.joint else _SHUFFLED_CELLS // max(20, len(names))
-    rows = distinct_rows(columns, decision, len(table)).by_content()
+    rows = merge_rows(table, names, decision).by_content()
     rows = rows[:: -(-len(rows) // most)]
-    part = table.with_columns(columns, decision).subset(rows)
+    part = table.pick(names, decision, rows)
     columns, decision = list(map(part.column, part.attributes)), part.column(decision.name)
     model = model.renamed({name: name for name in part.columns}).replace(
         joint=model.joint, metric=model.metric

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from roughkit.arrays import Array, Integers
 from roughkit.errors import listing
-from roughkit.execution import threads
+from roughkit.execution import map_jobs, threads
 from roughkit.reduction.greedy import grow
 from roughkit.reduction.problem import Problem
 from roughkit.reduction.reduct import reduce
@@ -100,16 +101,16 @@ def compare_models(
     kinds = list(_KINDS)
     if ("V", model.beta) not in kinds:
         kinds.insert(-1, ("V", model.beta))
-    outcomes = []
     with threads(jobs):
-        for kind, beta in kinds:
-            name = kind + model.neighborhood[1]
-            problem = Problem(table, model.replace(neighborhood=name, beta=beta or 1), preserve)
-            outcomes.append(_outcome(problem, beta))
+        outcomes = map_jobs(partial(_outcome, table, model, preserve), kinds, None, in_turn=True)
     return Comparison(outcomes, model.missing, len(table))
 
 
-def _outcome(problem: Problem, beta: float | None) -> Outcome:
+def _outcome(
+    table: Table, model: Model, preserve: str | None, kind: tuple[str, float | None]
+) -> Outcome:
+    name, beta = kind[0] + model.neighborhood[1], kind[1]
+    problem = Problem(table, model.replace(neighborhood=name, beta=beta or 1), preserve)
     fitted = problem.fitted
     space = problem.granulator.space(problem.attributes)
     local, accuracies = {}, {}

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from roughkit.execution import report, threads
+from roughkit.execution import map_jobs, threads
 from roughkit.spaces.granulate import Granulator
 from roughkit.spaces.model import Model
 from roughkit.summary import Grid, Summarized, Summary, percent
@@ -60,14 +61,13 @@ def sweep(
     """
     model = model or Model(missing="any")
     name = "V" + model.neighborhood[1]
-    settings: list[Setting] = []
     if not any(table.column(attribute).numeric for attribute in table.attributes):
         deltas = [model.delta]
+    variants = [model.replace(neighborhood=name, beta=b, delta=d) for d in deltas for b in betas]
     with threads(jobs):
-        for delta in deltas:
-            for beta in betas:
-                report("Sweeping", len(settings), len(betas) * len(deltas))
-                variant = model.replace(neighborhood=name, beta=beta, delta=delta)
-                space = Granulator(table, variant).space(range(len(table.attributes)))
-                settings.append(Setting(beta, delta, space.dependency(), float(space.sizes.mean())))
-    return Sweep(settings, name)
+        return Sweep(map_jobs(partial(_setting, table), variants, "Sweeping", in_turn=True), name)
+
+
+def _setting(table: Table, model: Model) -> Setting:
+    space = Granulator(table, model).space(range(len(table.attributes)))
+    return Setting(model.beta, model.delta, space.dependency(), float(space.sizes.mean()))

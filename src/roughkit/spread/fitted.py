@@ -1,0 +1,140 @@
+"""A model fitted band by band. A column's radius, cuts and relation need only the decision."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from roughkit.arrays import Array, Codes, Integers, Words
+from roughkit.execution import report
+from roughkit.spaces.distinct import DistinctRows, merge_rows
+from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.model import Model
+from roughkit.spaces.neighbours import Neighbours
+from roughkit.spaces.stated import Stated
+from roughkit.spread.table import SpreadTable
+from roughkit.tables.column import Column
+from roughkit.tables.table import Table
+from roughkit.workers import Future
+
+_NO_ROWS = np.empty(0, np.int64)
+
+
+def heading_of(column: Column) -> Column:
+    """A column's name and type, without its rows."""
+    codes, values = column.codes[:0].copy(), column.values[:0].copy()
+    return Column(column.name, codes, values, _NO_ROWS, column.numeric)
+
+
+class FittedBand(Fitted):
+    """What scoring needs of a fitted band, without its table and its values."""
+
+    def __init__(self, neighbours: Neighbours, weights: Integers, decision: Column | None) -> None:
+        self.neighbours, self.decision = neighbours, decision
+        self.rows = DistinctRows(neighbours.codes, weights, _NO_ROWS, _NO_ROWS, _NO_ROWS)
+
+
+class SpreadFitted(Fitted):
+    """Here: the order of the distinct rows, and the decision. On the workers: the attributes."""
+
+    def __init__(self, table: SpreadTable, model: Model) -> None:
+        self.workers = workers = table.workers
+        decision = None if table.target is None else Stated(table, model).column(table.target)
+        report("Merging equal rows")
+        rows = merge_rows(table, table.attributes, decision)
+        own_model = model.renamed({name: name for name in [table.target] if name})
+        super().__init__(table.with_columns([], decision), own_model, rows=rows)
+        self.table, self.model = table, model
+        self.weights = workers.put(rows.weights)
+        first, kept = workers.put(rows.first), set(table.attributes)
+        fits = [
+            workers.submit(partial(_fit, model, names, table.target), it.table, first, self.weights)
+            for it in table.bands
+            if (names := [name for name in it.names if name in kept])
+        ]
+        self.bands = [workers.submit(_relation, fit) for fit in fits]
+        outlines = [workers.submit(_outline, fit) for fit in fits]
+        del fits
+        report("Finding radii and cuts")
+        columns, radii, cuts, equality = zip(*workers.gather(outlines), strict=True)
+        self.offsets = np.cumsum([0, *map(len, columns)])
+        """The number of each band's first attribute; then that of the decision."""
+        self.columns = [it for band in columns for it in band] + self.columns
+        self.radii = np.concatenate([*radii, self.radii])
+        self._cuts = {name: places for band in cuts for name, places in band.items()}
+        self._equality = np.concatenate([*equality, self.neighbours.is_equality()])
+
+    def cuts_by_name(self) -> dict[str, list[float]]:
+        """The cuts of every numeric attribute, rising."""
+        return self._cuts
+
+    def is_equality(self) -> Array:
+        """For each attribute and the decision, whether only equal codes are alike."""
+        return self._equality
+
+    def per_band(
+        self, function: Callable[..., Any], attributes: Integers, *shared: Future
+    ) -> tuple[list[Future], Integers]:
+        """Start `function(own attributes, band, *shared)` on each band that has some of them.
+
+        Also the order that turns the joined answers into that of `attributes`. The last band
+        answers for the decision.
+        """
+        owners = np.searchsorted(self.offsets[:-1], attributes, side="right") - 1
+        futures = [
+            self.workers.submit(
+                partial(function, attributes[owners == b] - self.offsets[b]), self.bands[b], *shared
+            )
+            for b in np.unique(owners)
+        ]
+        return futures, np.argsort(np.argsort(owners, kind="stable"))
+
+    def separations(self, xs: Integers, ys: Integers) -> Words:
+        """For each attribute, as bits: the pairs whose y it keeps from x."""
+        futures = [self.workers.submit(partial(_separations, xs, ys), it) for it in self.bands]
+        return np.concatenate(self.workers.gather(futures))
+
+    @cached_property
+    def contents(self) -> Codes:
+        """One line that tells rows apart just as all attributes do; then the decision."""
+        kinds = merge_rows(self.table, self.table.attributes, None).merged[self.rows.first]
+        return np.stack([kinds.astype(np.int32), self.rows.codes[-1]])
+
+    def codes(self, attributes: Sequence[int]) -> Codes:
+        """Fetch the codes of a few attributes."""
+        futures, order = self.per_band(_codes, np.array(attributes))
+        return np.concatenate(self.workers.gather(futures))[order]
+
+
+def _fit(
+    model: Model,
+    names: list[str],
+    target: str | None,
+    table: Table,
+    first: Integers,
+    weights: Integers,
+) -> tuple[Neighbours, tuple[Any, ...]]:
+    decision = None if target is None else table.column(target)
+    table = table.with_columns([table.column(name) for name in names], decision)
+    rows = DistinctRows(np.empty((0, 0), np.int32), weights, first, _NO_ROWS, _NO_ROWS)
+    fitted = Fitted(table, model.renamed({name: name for name in table.columns}), rows=rows)
+    headings = [heading_of(column) for column in fitted.columns[: len(names)]]
+    outline = headings, fitted.radii[:-1], fitted.cuts_by_name(), fitted.is_equality()[:-1]
+    return fitted.neighbours, outline
+
+
+def _relation(fit: tuple[Neighbours, Any]) -> Neighbours:
+    return fit[0]
+
+
+def _outline(fit: tuple[Neighbours, Any]) -> Any:
+    return fit[1]
+
+
+def _separations(xs: Integers, ys: Integers, band: Neighbours) -> Words:
+    return band.separations(xs, ys)
+
+
+def _codes(attributes: Integers, band: Neighbours) -> Codes:
+    return band.codes[attributes]

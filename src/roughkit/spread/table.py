@@ -1,0 +1,209 @@
+"""A table whose columns lie on the workers, in bands of a few columns each."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from roughkit.arrays import Array
+from roughkit.errors import InputError
+from roughkit.execution import current_workers, report
+from roughkit.tables import parquet
+from roughkit.tables.column import Column
+from roughkit.tables.files import naming
+from roughkit.tables.frames import columns_of
+from roughkit.tables.source import Source, as_names
+from roughkit.tables.table import Answer, Names, Table, find_name
+from roughkit.workers import Future, Workers
+
+BAND_CELLS = 1 << 22
+
+
+class Band(NamedTuple):
+    """Some columns, as a table of their own with the decision."""
+
+    names: list[str]
+    table: Future
+
+
+def spread_table(
+    data: Any,
+    target: str | None = None,
+    *,
+    nominal: Names = None,
+    numeric: Names = None,
+    exclude: Names = None,
+    not_id: Names = None,
+) -> Table:
+    """Read a table onto the workers of `using_dask`, so that no process holds all of it.
+
+    `find_reduct`, `is_reduct` and `assess` work on it where it lies. Other functions, joint models
+    and concepts fetch it. It lasts until the block ends.
+
+    Args:
+        data: A Dask DataFrame; or a Parquet file, or a folder of parts, that every worker can see.
+        target: The decision.
+        nominal: As for `Table`.
+        numeric: As for `Table`.
+        exclude: As for `Table`.
+        not_id: As for `Table`.
+    """
+    workers = current_workers()
+    if workers is None:
+        raise InputError("spread_table needs a cluster; call it inside `with using_dask(...)`")
+    names, size, read = _open(workers, data)
+    if not names:
+        raise InputError("the table is empty: it has no columns")
+    target = None if target is None else find_name(target, names)
+    options = {"nominal": nominal, "numeric": numeric, "exclude": exclude, "not_id": not_id}
+    decision = [] if target is None else [read([target])]
+    bands = []
+    for own in _in_bands([name for name in names if name != target], size):
+        choices: Any = {key: _among(it, {*own, target}, names) for key, it in options.items()}
+        build = partial(_build, target=target, **choices)
+        bands.append(Band(own, workers.submit(build, read(own), *decision)))
+    report("Reading the table")
+    roles = workers.gather([workers.submit(_roles, band.table) for band in bands])
+    outline = workers.submit(partial(_keep, []), bands[0].table).result()
+    outline.columns = tuple(names)
+    outline.attributes = tuple(name for attributes, _ in roles for name in attributes)
+    outline.set_aside = {name: why for _, reasons in roles for name, why in reasons.items()}
+    return SpreadTable(workers, outline, bands)
+
+
+def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[str]], Future]]:
+    """The names, the number of rows, and a function that starts reading some of the columns."""
+    if isinstance(data, str | PathLike):
+        path = Path(data)
+        with naming(path):
+            parts = [part.absolute() for part in parquet.parts_of(path)]
+            if not parts:
+                raise InputError("only Parquet is read on the workers; use read_table")
+            names, size = parquet.outline(parts)
+        return names, size, lambda own: workers.submit(partial(_read, path, parts, own))
+    if not hasattr(data, "npartitions"):
+        raise InputError(f"expected Parquet or a Dask DataFrame, not {type(data).__name__}")
+    labels = {str(label): label for label in data.columns}
+    if len(labels) < len(data.columns):
+        raise InputError("duplicate column name; give each column its own name")
+
+    def read(own: list[str]) -> Future:
+        return workers.submit(columns_of, workers.client.compute(data[[labels[n] for n in own]]))
+
+    return list(labels), workers.client.compute(data.shape[0]).result(), read
+
+
+def _read(path: Path, parts: list[Path], names: list[str]) -> list[Column]:
+    with naming(path):
+        return parquet.read_parquet(parts, names).columns
+
+
+def _in_bands(names: Sequence[str], size: int) -> list[list[str]]:
+    width = max(1, BAND_CELLS // max(1, size))
+    return [list(names[start : start + width]) for start in range(0, len(names) or 1, width)]
+
+
+def _among(chosen: Names, own: set[str | None], names: list[str]) -> Names:
+    """One band's share of an option that names columns."""
+    if isinstance(chosen, str) and chosen == "all":
+        return chosen
+    return [name for it in as_names(chosen) if (name := find_name(it, names)) in own]
+
+
+def _build(columns: list[Column], decision: Sequence[Column] = (), **options: Any) -> Table:
+    return Table(Source([*columns, *decision]), **options)
+
+
+def _roles(table: Table) -> tuple[tuple[str, ...], dict[str, str]]:
+    return table.attributes, table.set_aside
+
+
+def _keep(names: Sequence[str], table: Table) -> Table:
+    decision = None if table.target is None else table.column(table.target)
+    return table.with_columns([table.column(name) for name in names], decision)
+
+
+def _column(name: str, table: Table) -> Column:
+    return table.column(name)
+
+
+def _apply(function: Callable[..., Any], places: dict[str, int], table: Table) -> Any:
+    return function([table.column(name) for name in places], list(places.values()))
+
+
+class _Fetched(Mapping[str, Column]):
+    """Columns that are fetched when asked for, and not kept. The decision stays at hand."""
+
+    def __init__(self, workers: Workers, outline: Table, bands: list[Band]) -> None:
+        self._workers, self._names = workers, dict.fromkeys(outline.columns)
+        self._holders = {name: band.table for band in bands for name in band.names}
+        self._decision = None if outline.target is None else outline.column(outline.target)
+
+    def __getitem__(self, name: str) -> Column:
+        if self._decision and name == self._decision.name:
+            return self._decision
+        return self._workers.submit(partial(_column, name), self._holders[name]).result()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+class SpreadTable(Table):
+    """A table of which this process holds the roles and the decision."""
+
+    def __init__(self, workers: Workers, outline: Table, bands: list[Band]) -> None:
+        vars(self).update(vars(outline))
+        self.workers, self.bands = workers, bands
+        self._columns = _Fetched(workers, outline, bands)  # type: ignore[assignment]
+
+    @classmethod
+    def of(cls, workers: Workers, table: Table) -> Self:
+        """A table that is here, sent to the workers."""
+        names = [name for name in table.columns if name != table.target]
+        bands = [Band(own, workers.put(_keep(own, table))) for own in _in_bands(names, len(table))]
+        return cls(workers, table, bands)
+
+    def in_bands(
+        self, names: Sequence[str], function: Callable[[list[Column], list[int]], Answer]
+    ) -> Iterator[Answer]:
+        """Apply a function to each band's share of some columns, and to their places in `names`."""
+        places = {name: place for place, name in enumerate(names)}
+        futures = [
+            self.workers.submit(partial(_apply, function, own), band.table)
+            for band in self.bands
+            if (own := {name: places[name] for name in band.names if name in places})
+        ]
+        while futures:
+            yield futures.pop(0).result()
+
+    def subset(self, rows: Array | None = None, **options: Any) -> Table:
+        """As for `Table`. With `rows`, the result is fetched."""
+        return Table.subset(self if rows is None else self._as(Table), rows, **options)
+
+    def with_columns(self, attributes: Sequence[Column], decision: Column | None) -> Table:
+        """A table of the same rows with other columns, which are here."""
+        return self._as(Table).with_columns(attributes, decision)
+
+    def _as(self, kind: type[Table]) -> Table:
+        table = object.__new__(kind)
+        remote = () if kind is SpreadTable else ("workers", "bands")
+        vars(table).update((key, it) for key, it in vars(self).items() if key not in remote)
+        return table
+
+    __sizeof__ = object.__sizeof__
+
+    def __copy__(self) -> Table:
+        return self._as(SpreadTable)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fetched = self._as(Table)
+        fetched._columns = dict(self._columns)
+        return copy.copy, (fetched,)
