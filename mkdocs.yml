@@ -26,6 +26,7 @@ nav:
   - measures.md
   - granules.md
   - pictures.md
+  - cluster.md
   - migrating.md
   - commands.md
   - api.md

@@ -16,6 +16,8 @@ def workers(count, memory_limit=0):
     """A client of warm workers, bound to loopback."""
     from distributed import Client, LocalCluster
 
+    import roughkit as rk
+
     with (
         LocalCluster(
             n_workers=count,
@@ -31,6 +33,8 @@ def workers(count, memory_limit=0):
         Client(cluster) as client,
     ):
         client.run(_warm_up)
+        with rk.using_dask(client):
+            _warm_up()
         yield client
 
 

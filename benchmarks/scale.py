@@ -1,15 +1,18 @@
 """Large generated tables on one machine."""
 
 from benchmarks import data
+from benchmarks.cluster import nominal_parts
 from benchmarks.harness import measure
 from benchmarks.reading import mixed_file
 
 
-def from_file(path, jobs=None, **model):
+def from_file(path, jobs=None, nominal=None, **model):
     import roughkit as rk
 
     return lambda: len(
-        rk.find_reduct(rk.read_table(path, target="class"), rk.Model(**model), jobs=jobs).attributes
+        rk.find_reduct(
+            rk.read_table(path, "class", nominal=nominal), rk.Model(**model), jobs=jobs
+        ).attributes
     )
 
 
@@ -34,4 +37,16 @@ def large():
         yield label, own, f"{own.megabytes:,.0f} MB", own.answer
 
 
-TABLES = (large,)
+def largest():
+    """From Parquet to the reduct: under V1, and complete nominal tables"""
+    yield "table", "time", "peak memory", "columns kept"
+    for label, path, options in (
+        ("4,000,000 × 50, nominal", nominal_parts(4_000_000), {"nominal": "all"}),
+        ("10,000,000 × 50, nominal", nominal_parts(10_000_000), {"nominal": "all"}),
+        ("1,000,000 × 50, V1", mixed_file(1_000_000, 50, "parquet"), {"neighborhood": "V1"}),
+    ):
+        own = measure(from_file, path, **options)
+        yield label, own, f"{own.megabytes:,.0f} MB", own.answer
+
+
+TABLES = large, largest

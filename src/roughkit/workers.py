@@ -79,13 +79,22 @@ class Workers:
         for address, version in client.run(_version, on_error="return").items():
             if version != _version():
                 raise InputError(f"the worker at {address} needs roughkit {_version()} installed")
-        self.threads: int = sum(client.nthreads().values())
+        self._places = [it for it, count in client.nthreads().items() for _ in range(count)]
+        self.threads = len(self._places)
 
-    def submit(self, function: Callable[..., Any], *inputs: Future | list[Future]) -> Future:
-        """Start a function of some futures. Bind its other arguments with `partial`."""
+    def submit(
+        self, function: Callable[..., Any], *inputs: Future | list[Future], turn: int | None = None
+    ) -> Future:
+        """Start a function of some futures. Bind its other arguments with `partial`.
+
+        Tasks that give a `turn` are dealt to the workers by it, for as long as those live.
+        """
         name = getattr(getattr(function, "func", function), "__name__", "job").strip("_")
         task: Any = partial(execution.alone, function)
-        future = self.client.submit(task, *inputs, key=f"{name}-{os.urandom(16).hex()}")
+        options: dict[str, Any] = {"key": f"{name}-{os.urandom(16).hex()}"}
+        if turn is not None:
+            options |= {"workers": self._places[turn % self.threads], "allow_other_workers": True}
+        future = self.client.submit(task, *inputs, **options)
         self._sent.add(future)
         return future
 

@@ -11,9 +11,8 @@ from roughkit.execution import map_slices
 from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores, score_rows
-from roughkit.spaces.scans import Index
+from roughkit.spaces.scans import ROWS_PER_SCAN, Index
 
-_ROWS_PER_SCAN = 1024
 _VISIT = 20  # operations for one row, one tile and one set of attributes
 EXACT_TRIAL_VISITS = 20_000_000
 _SAMPLED_TRIAL_VISITS = 2_000_000
@@ -39,7 +38,7 @@ class Scanner:
             lambda part: self._index.write_granules(order, xs[part], result[part]),
             len(xs),
             _VISIT * self.tiles,
-            longest=_ROWS_PER_SCAN,
+            longest=ROWS_PER_SCAN,
         )
         if among < len(self.fitted.rows.weights):
             result &= bits.pack(np.ones((1, among), bool))
@@ -61,7 +60,7 @@ class Scanner:
         def scan(part: slice) -> None:
             self._index.find_conflicts(order, chosen, xs[part], xs[part], found[part])
 
-        map_slices(scan, len(xs), _VISIT * self.tiles, longest=_ROWS_PER_SCAN)
+        map_slices(scan, len(xs), _VISIT * self.tiles, longest=ROWS_PER_SCAN)
 
     def counts(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Integers:
         """For each candidate and each of the rows `xs`: the granule's size, then its agreeing part.
@@ -77,7 +76,7 @@ class Scanner:
         def scan(part: slice) -> None:
             self._index.add_counts(order, chosen, xs[part], counts[part])
 
-        map_slices(scan, len(xs), _VISIT * self.tiles * counts.shape[1], longest=_ROWS_PER_SCAN)
+        map_slices(scan, len(xs), _VISIT * self.tiles * counts.shape[1], longest=ROWS_PER_SCAN)
 
     def alone(self, xs: Integers, candidates: Integers) -> Scores | None:
         """The scores of the rows `xs` under each candidate alone, if that needs no scan."""

@@ -21,6 +21,7 @@ from roughkit.spaces.masks import (
 from roughkit.spaces.neighbours import HIGH, LOW, Neighbours
 from roughkit.tile import Tile
 
+ROWS_PER_SCAN = 1024  # so that their look-ups stay in the cache
 _CANDIDATES_AT_ONCE = 16
 
 

@@ -25,7 +25,7 @@ from roughkit.workers import Future
 
 SHARD_CELLS = 1 << 23
 _PROBED_CELLS = 1 << 21
-_VISITS_WORTH_A_TASK = 1 << 20
+_VISITS_WORTH_A_TASK = 1 << 18
 _FETCHED_AT_ONCE = 4
 
 
@@ -64,10 +64,10 @@ class _SpreadScanner(Scanner):
         size, width = len(fitted.rows.weights), len(fitted.table.attributes) + 1
         self.tiles, self._decision = bits.tiles_for(size), width - 1
         self._shards = []
-        for rows in shards.runs(size, width, SHARD_CELLS, self._workers.threads):
+        for turn, rows in enumerate(shards.runs(size, width, SHARD_CELLS, self._workers.threads)):
             pieces, _ = fitted.per_band(partial(shards.cut, rows), np.arange(width))
             join = partial(shards.join, rows)
-            self._shards.append(self._workers.submit(join, pieces, fitted.weights))
+            self._shards.append(self._workers.submit(join, pieces, fitted.weights, turn=turn))
 
     def _find(self, order: Integers, chosen: int, xs: Integers, found: Integers) -> None:
         self._pass(partial(shards.find_conflicts, order, chosen, found.shape[1]), order, xs, found)
@@ -88,8 +88,9 @@ class _SpreadScanner(Scanner):
             step, ends = max(fewest, -(-len(rows) // (4 * self._workers.threads))), []
             for part in (slice(first, first + step) for first in range(0, len(rows), step)):
                 so_far: list[Future] = []
-                for shard in self._shards:
-                    so_far = [submit(partial(scan, rows[part], part), shard, probes, *so_far)]
+                task = partial(scan, rows[part], part)
+                for turn, shard in enumerate(self._shards):
+                    so_far = [submit(task, shard, probes, *so_far, turn=turn)]
                 ends += so_far
             result[start : start + window] = np.concatenate(self._workers.gather(ends))
 

@@ -5,14 +5,16 @@ comes as its stretches in the table's codes, and joins the shard as one more row
 own. The kernels then run as they do on one machine.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from roughkit import tile
 from roughkit.arrays import Codes, Integers, Mask
+from roughkit.compiler import kernel
 from roughkit.spaces.neighbours import LISTED, Neighbours, gather
-from roughkit.spaces.scans import Index
+from roughkit.spaces.scans import ROWS_PER_SCAN, Index
 from roughkit.tables.column import Column
 from roughkit.tables.encode import encode_numbers
 
@@ -24,13 +26,14 @@ class Shard(NamedTuple):
     """The index of the rows from `start` on."""
 
     start: int
-    keys: Integers
-    """Per value, rising: its attribute and its code in the table."""
+    seats: int
+    """How many further rows, after its own, stand for probes."""
+    originals: Codes
+    """Per value, its code in the table. They rise within an attribute."""
+    shifts: Integers
+    directory: Codes
+    """Per attribute and k, the first value whose original is at least k << its shift."""
     scan: Index
-
-
-def _key(attributes: Integers | int, codes: Codes) -> Integers:
-    return (np.asarray(attributes, np.int64) << 32) + codes + 1
 
 
 def cut(rows: slice, attributes: Integers, band: Neighbours) -> Piece:
@@ -54,34 +57,72 @@ def join(rows: slice, pieces: list[Piece], weights: Integers) -> Shard:
         dict(enumerate(lists)),
     )
     counts = np.concatenate([column.counts for column in columns], dtype=np.int32, casting="unsafe")
-    keys = np.concatenate([_key(a, np.append(-1, it.values)) for a, it in enumerate(columns)])
-    return Shard(rows.start, keys, Index.of(neighbours, counts, weights[rows]))
+    originals = [np.append(-1, column.values).astype(np.int32) for column in columns]
+    shifts = np.array([(int(own[-1]) // len(own)).bit_length() for own in originals])
+    directory = [
+        (start + own.searchsorted(np.arange(len(own)) << shift)).astype(np.int32)
+        for start, own, shift in zip(neighbours.starts[:-1], originals, shifts, strict=True)
+    ]
+    index = Index.of(neighbours, counts, weights[rows])
+    # Probe i has the value a * seats + i under attribute a, whichever row it stands for.
+    seats = min(ROWS_PER_SCAN, len(weights))
+    seated = np.arange(len(columns) * seats).reshape(-1, seats) - neighbours.starts[:-1, None]
+    codes = np.concatenate((neighbours.codes, seated.astype(np.int32)), axis=1)
+    index = index._replace(neighbours=neighbours._replace(codes=codes))
+    lookup = np.concatenate(originals), shifts, np.concatenate(directory)
+    return Shard(rows.start, seats, *lookup, index)
 
 
 def stretches(xs: Integers, attributes: Integers, band: Neighbours) -> Codes:
     """Per attribute and probe: the span of its value, in the attribute's own codes."""
     starts = band.starts[attributes, None]
-    spans = band.spans[starts + band.codes[np.ix_(attributes, xs)]]
-    spans[:, :, :LISTED] -= starts[:, :, None].astype(np.int32)
+    spans = band.spans.take(starts + np.stack([band.codes[a].take(xs) for a in attributes]), axis=0)
+    for side in range(LISTED):
+        spans[:, :, side] -= starts.astype(np.int32)
     return spans
 
 
 def stack(order: Integers, parts: list[Codes]) -> Codes:
     """The stretches of all bands together."""
-    return np.concatenate(parts)[order]
+    return np.ascontiguousarray(np.concatenate(parts)[order])
 
 
-def _with_probes(shard: Shard, order: Integers, probes: Codes) -> tuple[Index, Integers]:
-    """The index with the probes as further rows, and their numbers there."""
-    own, count = shard.scan.neighbours, probes.shape[1]
-    spans, size = np.array(probes, order="C"), own.codes.shape[1]
-    spans[:, :, :LISTED] = shard.keys.searchsorted(_key(order[:, None, None], spans[:, :, :LISTED]))
-    codes = np.empty((len(own.codes), size + count), np.int32)
+def _seated(
+    shard: Shard, order: Integers, probes: Codes, which: Integers
+) -> Iterator[tuple[slice, Index, Integers]]:
+    """For each batch of the probes `which`: the index that seats them, and their rows in it."""
+    own, lookup = shard.scan.neighbours, (shard.originals, shard.shifts, shard.directory)
+    spans = np.empty((len(own.codes), shard.seats, 3), np.int32)
+    index = shard.scan._replace(neighbours=own._replace(spans=spans.reshape(-1, 3)))
+    seats = np.arange(own.codes.shape[1] - shard.seats, own.codes.shape[1])
+    for start in range(0, len(which), shard.seats):
+        batch = slice(start, start + shard.seats)
+        _translate(*lookup, own.starts, order, probes, which[batch], spans)
+        yield batch, index, seats[: len(which[batch])]
+
+
+@kernel
+def _translate(
+    originals: Codes,
+    shifts: Integers,
+    directory: Codes,
+    starts: Integers,
+    order: Integers,
+    probes: Codes,
+    which: Integers,
+    spans: Codes,
+) -> None:
     for j, a in enumerate(order):
-        codes[a, :size] = own.codes[a]
-        codes[a, size:] = np.arange(j * count, (j + 1) * count) - own.starts[a]
-    neighbours = own._replace(codes=codes, spans=spans.reshape(-1, 3))
-    return shard.scan._replace(neighbours=neighbours), np.arange(size, size + count)
+        start, end = starts[a], starts[a + 1]
+        for i, probe in enumerate(which):
+            spans[a, i, LISTED] = probes[j, probe, LISTED]
+            for side in range(LISTED):
+                code = probes[j, probe, side]
+                entry = start + (code >> shifts[a])
+                value = directory[entry] if entry < end else end
+                while value < end and originals[value] < code:
+                    value += 1
+                spans[a, i, side] = value
 
 
 def find_conflicts(
@@ -97,12 +138,11 @@ def find_conflicts(
     """Add this shard's conflicts to those that the shards before it found."""
     found = np.full((len(xs), share), -1) if before is None else before.copy()
     waiting = np.flatnonzero(found[:, -1] < 0)
-    if len(waiting):
-        index, places = _with_probes(shard, order, probes[:, part][:, waiting])
-        lines = found[waiting]
+    for batch, index, seats in _seated(shard, order, probes, part.start + waiting):
+        lines = found[waiting[batch]]
         is_new = lines < 0
-        index.find_conflicts(order, chosen, places, xs[waiting], lines)
-        found[waiting] = lines + shard.start * (is_new & (lines >= 0))
+        index.find_conflicts(order, chosen, seats, xs[waiting[batch]], lines)
+        found[waiting[batch]] = lines + shard.start * (is_new & (lines >= 0))
     return found
 
 
@@ -118,8 +158,8 @@ def count(
     """Add this shard's counts to those of the shards before it."""
     shape = len(xs), max(1, len(order) - chosen - 1)
     counts = np.zeros(shape, np.int64) if before is None else before.copy()
-    index, places = _with_probes(shard, order, probes[:, part])
-    index.add_counts(order, chosen, places, counts)
+    for batch, index, seats in _seated(shard, order, probes, part.start + np.arange(len(xs))):
+        index.add_counts(order, chosen, seats, counts[batch])
     return counts
 
 
