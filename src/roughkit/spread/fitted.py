@@ -13,7 +13,7 @@ from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import Neighbours
 from roughkit.spaces.stated import Stated
-from roughkit.spread.table import SpreadTable
+from roughkit.spread.table import SpreadTable, narrowed
 from roughkit.tables.column import Column
 from roughkit.tables.table import Table
 from roughkit.workers import Future
@@ -49,7 +49,7 @@ class SpreadFitted(Fitted):
         self.weights = workers.put(rows.weights)
         first, kept = workers.put(rows.first), set(table.attributes)
         fits = [
-            workers.submit(partial(_fit, model, names, table.target), it.table, first, self.weights)
+            workers.submit(partial(_fit, model, names), it.table, first, self.weights)
             for it in table.bands
             if (names := [name for name in it.names if name in kept])
         ]
@@ -110,13 +110,11 @@ class SpreadFitted(Fitted):
 def _fit(
     model: Model,
     names: list[str],
-    target: str | None,
     table: Table,
     first: Integers,
     weights: Integers,
 ) -> tuple[Neighbours, tuple[Any, ...]]:
-    decision = None if target is None else table.column(target)
-    table = table.with_columns([table.column(name) for name in names], decision)
+    table = narrowed(names, table)
     rows = DistinctRows(np.empty((0, 0), np.int32), weights, first, _NO_ROWS, _NO_ROWS)
     fitted = Fitted(table, model.renamed({name: name for name in table.columns}), rows=rows)
     headings = [heading_of(column) for column in fitted.columns[: len(names)]]

@@ -66,7 +66,7 @@ def spread_table(
         bands.append(Band(own, workers.submit(build, read(own), *decision)))
     report("Reading the table")
     roles = workers.gather([workers.submit(_roles, band.table) for band in bands])
-    outline = workers.submit(partial(_keep, []), bands[0].table).result()
+    outline = workers.submit(partial(narrowed, []), bands[0].table).result()
     outline.columns = tuple(names)
     outline.attributes = tuple(name for attributes, _ in roles for name in attributes)
     outline.set_aside = {name: why for _, reasons in roles for name, why in reasons.items()}
@@ -120,7 +120,8 @@ def _roles(table: Table) -> tuple[tuple[str, ...], dict[str, str]]:
     return table.attributes, table.set_aside
 
 
-def _keep(names: Sequence[str], table: Table) -> Table:
+def narrowed(names: Sequence[str], table: Table) -> Table:
+    """A table of only some columns and the decision."""
     decision = None if table.target is None else table.column(table.target)
     return table.with_columns([table.column(name) for name in names], decision)
 
@@ -168,7 +169,9 @@ class SpreadTable(Table):
     def of(cls, workers: Workers, table: Table) -> Self:
         """A table that is here, sent to the workers."""
         names = [name for name in table.columns if name != table.target]
-        bands = [Band(own, workers.put(_keep(own, table))) for own in _in_bands(names, len(table))]
+        bands = [
+            Band(own, workers.put(narrowed(own, table))) for own in _in_bands(names, len(table))
+        ]
         return cls(workers, table, bands)
 
     def in_bands(
