@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from roughkit.compiler import kernel
 from roughkit.execution import map_slices
 
 ONE = np.uint64(1)
-_NIBBLES = ((np.arange(16) >> np.arange(4)[:, None]) & 1).astype(np.float64)
+_DIGITS = 53
 
 
 def tiles_for(size: int) -> int:
@@ -134,53 +135,40 @@ def _transpose(sets: Words, flipped: Words, block: Words) -> None:
                 flipped[left + i, top >> 6] = block[i]
 
 
-class Scale:
-    """Sums fixed weights over packed sets."""
+class Scale(NamedTuple):
+    """Fixed weights, as one set per binary digit, so that a sum over a set is a few bit counts."""
 
-    def __init__(self, weights: Array) -> None:
-        padded = np.zeros(tiles_for(len(weights)) * tile.BITS)
-        padded[: len(weights)] = weights
-        whole = padded.astype(np.int64)
-        self._is_whole = bool((whole == padded).all() and 0 <= whole.min() <= whole.max() < 256)
-        if self._is_whole:  # count each binary digit of the weights at once
-            digits = np.arange(int(whole.max()).bit_length())[:, None]
-            self._table: Array = pack((whole >> digits & 1).astype(bool))
-        else:  # look up four objects at a time
-            self._table = np.einsum("ij,jk->ik", padded.reshape(-1, 4), _NIBBLES)
+    planes: Words
+    factors: Floats
+
+    @classmethod
+    def of(cls, weights: Array) -> "Scale":
+        """The scale for a weight per object, down to 2^-53 of the largest."""
+        planes, factors = [zeros(0, len(weights))], []
+        for sign in (1, -1) if weights.min() < 0 else (1,):
+            sizes = np.maximum(sign * weights.astype(float), 0)
+            lowest = math.frexp(sizes.max())[1] - _DIGITS
+            whole = np.ldexp(sizes, -lowest).astype(np.int64)
+            used = int(np.bitwise_or.reduce(whole))
+            for digit in (digit for digit in range(_DIGITS) if used >> digit & 1):
+                planes.append(pack((whole & 1 << digit).astype(bool)[None]))
+                factors.append(math.ldexp(sign, lowest + digit))
+        return cls(np.concatenate(planes), np.array(factors))
 
     def weigh(self, sets: Words) -> Floats:
         """The total weight of each set."""
-        totals = np.empty(len(sets))
-        add, cost = (_weigh_whole, 0.3) if self._is_whole else (_weigh, 4)
-        map_slices(
-            lambda it: add(sets[it], self._table, totals[it]), len(sets), cost * sets.shape[1]
-        )
+        totals = np.zeros(len(sets))
+        map_slices(lambda it: _weigh(sets[it], *self, totals[it]), len(sets), self.planes.size / 8)
         return totals
 
 
 @kernel
-def _weigh_whole(sets: Words, digits: Words, totals: Floats) -> None:
+def _weigh(sets: Words, planes: Words, factors: Floats, totals: Floats) -> None:
     width = sets.shape[1] // tile.WORDS
     for i in range(len(sets)):
-        tally = tile.empty()
-        for t in range(width):
-            members = tile.load(sets, i * width + t)
-            for digit in range(len(digits)):
-                tally += tile.shifted(
-                    tile.ones(members & tile.load(digits, digit * width + t)), digit
-                )
-        totals[i] = tile.total(tally)
-
-
-@kernel
-def _weigh(sets: Words, sums: Floats, totals: Floats) -> None:
-    for i in range(len(sets)):
-        total = 0.0
-        for w in range(sets.shape[1]):
-            word = sets[i, w]
-            if word:
-                part = 0.0
-                for k in range(16):
-                    part += sums[16 * w + k, (word >> np.uint64(4 * k)) & np.uint64(15)]
-                total += part
-        totals[i] = total
+        for plane in range(len(planes)):
+            tally = tile.empty()
+            for t in range(width):
+                shared = tile.load(sets, i * width + t) & tile.load(planes, plane * width + t)
+                tally += tile.ones(shared)
+            totals[i] += factors[plane] * tile.total(tally)

@@ -20,7 +20,9 @@ Tile = Any
 """A tile exists only inside kernels, so Python has no type for it."""
 
 _WORD = ir.IntType(64)
+_CODE = ir.IntType(32)
 _VECTOR = ir.VectorType(_WORD, WORDS)
+_CODES = ir.VectorType(_CODE, 64)
 
 
 class _TileType(types.Type):  # type: ignore[misc]
@@ -57,6 +59,7 @@ def _primitive(returns: Any, arity: int) -> Callable[[Callable[..., Any]], Calla
             lambda _, a: (returns(a), lower),
             lambda _, a, b: (returns(a, b), lower),
             lambda _, a, b, c: (returns(a, b, c), lower),
+            lambda _, a, b, c, d: (returns(a, b, c, d), lower),
         ]
         typer = typers[arity]
         typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
@@ -72,6 +75,11 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
 
 def _address(builder: Any, words: Any, index: Any) -> Any:
     return builder.gep(builder.bitcast(words, _VECTOR.as_pointer()), [index])
+
+
+def _repeated(builder: Any, number: Any, kind: Any) -> Any:
+    first = builder.insert_element(ir.Constant(kind, None), number, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_CODE, kind.count), None))
 
 
 @_primitive(_TILE, 0)
@@ -101,9 +109,7 @@ def ones(builder: Any, tile: Any) -> Any:
 @_primitive(_TILE, 2)
 def shifted(builder: Any, tile: Any, places: Any) -> Any:
     """`shifted(tile, k)`: each word times 2 to the k."""
-    first = builder.insert_element(ir.Constant(_VECTOR, None), places, _WORD(0))
-    everywhere = ir.Constant(ir.VectorType(ir.IntType(32), WORDS), None)
-    return builder.shl(tile, builder.shuffle_vector(first, first, everywhere))
+    return builder.shl(tile, _repeated(builder, places, _VECTOR))
 
 
 @_primitive(types.int64, 1)
@@ -117,6 +123,16 @@ def occupied(builder: Any, tile: Any) -> Any:
     """`occupied(tile)`: an integer with a one for each word that is not zero."""
     flags = builder.icmp_unsigned("!=", tile, ir.Constant(_VECTOR, None))
     return builder.zext(builder.bitcast(flags, ir.IntType(WORDS)), _WORD)
+
+
+@_primitive(types.uint64, 4)
+def within(builder: Any, codes: Any, start: Any, low: Any, high: Any) -> Any:
+    """`within(codes, i, low, high)`: which 64 `int32` from flat place i on are in low:high."""
+    run = builder.load(builder.bitcast(builder.gep(codes, [start]), _CODES.as_pointer()), align=4)
+    low, width = (
+        _repeated(builder, builder.trunc(it, _CODE), _CODES) for it in (low, builder.sub(high, low))
+    )
+    return builder.bitcast(builder.icmp_unsigned("<", builder.sub(run, low), width), _WORD)
 
 
 @_primitive(types.int64, 1)

@@ -14,7 +14,7 @@ from roughkit.enumeration.limits import Limits
 from roughkit.execution import parallel_map, report
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
 from roughkit.spaces.neighbours import Neighbours
-from roughkit.spaces.scanned import Scanner
+from roughkit.spaces.scanner import Scanner
 
 _WORK_PER_TASK = 30_000_000
 _MOST_TASKS = 8
@@ -34,7 +34,7 @@ def absorbed_sets(scanner: Scanner, rows: Integers, most: int, limits: Limits) -
         own = np.zeros((most + 1, family.shape[1]), np.uint64)
         own[: len(family)] = family
         alike = np.empty((count, tile.WORDS), np.uint64)
-        return own[: _scan(*scanner.index, new_cursor(xs, order), alike, own, len(family))]
+        return own[: _scan(*scanner.index[:2], new_cursor(xs, order), alike, own, len(family))]
 
     done = 0
     while done < len(rows) and count:

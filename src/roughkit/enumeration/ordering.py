@@ -12,7 +12,7 @@ from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.distinct import scramble
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor, surely_alike
 from roughkit.spaces.neighbours import Neighbours
-from roughkit.spaces.scanned import Scanner
+from roughkit.spaces.scanner import Scanner
 
 _VISITS_PER_CALL = 2_000_000
 
@@ -120,7 +120,7 @@ class _ScannedWalk(Walk):
         for start in range(0, len(rows), step):
             report("Walking the order")
             cursor = new_cursor(rows[start : start + step], order)
-            if not _admit(*self._scanner.index, cursor, strict, sets, seen):
+            if not _admit(*self._scanner.index[:2], cursor, strict, sets, seen):
                 return False
         return True
 

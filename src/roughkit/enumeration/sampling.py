@@ -62,8 +62,7 @@ class Sampler:
         """All distinct rows, by falling share of their granule that agrees; ties at random."""
         granules = self._problem.empty.add(attributes)
         assert not isinstance(granules, Joint)
-        uncertain = granules.uncertain
-        is_certain = np.ones(len(self._problem.fitted.rows.weights), bool)
-        is_certain[uncertain] = False
-        shares = granules.agreement() + 1e-9 * rng.random(len(uncertain))
-        return np.concatenate((np.flatnonzero(is_certain), uncertain[np.argsort(-shares)]))
+        shares = granules.agreement()
+        uncertain = np.flatnonzero(shares < 1)
+        order = np.argsort(-shares[uncertain] - 1e-9 * rng.random(len(uncertain)))
+        return np.concatenate((np.flatnonzero(shares == 1), uncertain[order]))

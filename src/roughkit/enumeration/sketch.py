@@ -9,7 +9,7 @@ from roughkit.arrays import Floats, Integers, Words
 from roughkit.compiler import ZERO, kernel
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
 from roughkit.spaces.neighbours import Neighbours
-from roughkit.spaces.scanned import Scanner
+from roughkit.spaces.scanner import Scanner
 
 PROBES = 128
 _HELPFUL = 0.1
@@ -52,7 +52,7 @@ class Sketch:
 
     def _narrow(self, attribute: int) -> float:
         agreement, self._honest = _narrow(
-            *self._scanner.index, self._cursor, attribute, self._sets, self._shares
+            *self._scanner.index[:2], self._cursor, attribute, self._sets, self._shares
         )
         return agreement
 
@@ -69,7 +69,7 @@ class Sketch:
         helpful = now + _HELPFUL * (1 - now)
         order = np.argsort(gains)[: self._patience * self._tried]
         _try(
-            *self._scanner.index,
+            *self._scanner.index[:2],
             self._cursor,
             candidates,
             order,

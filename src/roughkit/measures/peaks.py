@@ -141,7 +141,7 @@ def _fuzzy_distances(sets: Words, degrees: Floats) -> Distances:
     weights = degrees[used]
     if (weights == 1).all():
         return lambda part: bits.distances(packed[part], packed) / size
-    masses, step = bits.Scale(weights).weigh(packed), max(1, _DISTANCES_AT_ONCE // len(used))
+    masses, step = bits.Scale.of(weights).weigh(packed), max(1, _DISTANCES_AT_ONCE // len(used))
 
     def distances(part: slice) -> Floats:
         own = bits.unpack(packed[part], len(used)) * weights

@@ -1,12 +1,12 @@
 """Attributes against shuffled columns: how large a gain must be to count as evidence."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
+from roughkit.caching import cached_property
 from roughkit.prediction.sample import Sample
 from roughkit.prediction.soft import Index, Soft
 from roughkit.spaces.fitted import Fitted

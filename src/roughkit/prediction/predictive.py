@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
+from roughkit.caching import cached_property
 from roughkit.prediction.contest import BEYOND_DOUBT, FIRST_RISK, Contest, chance_level
 from roughkit.prediction.soft import Index, Soft
 from roughkit.reduction.greedy import TIE, grow

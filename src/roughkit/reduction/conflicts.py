@@ -18,7 +18,7 @@ from roughkit.spaces.granules import Intersections
 
 _FEWEST_PAIRS, _MOST_PAIRS = 2048, 16384
 _ALL_PAIRS_WORK = 1 << 21
-_LONGEST_CHUNK = 1 << 15
+_FIRST_CHUNK, _LONGEST_CHUNK = 1024, 1 << 15
 _SIGNIFICANT = 32
 _SHORTLIST = 512
 
@@ -175,10 +175,17 @@ class Conflicts:
     def _scan(self, rows: Integers, share: int, enough: int) -> Integers:
         """Up to `share` conflicts for each of the first rows, until there are enough."""
         parts: list[Integers] = []
-        done, step = 0, max(1024, enough // share)
-        while done < len(rows) and (enough > 0 or not parts):
+        done, step, count = 0, max(_FIRST_CHUNK, enough // share), 0
+        hopeful, is_screened = np.ones(len(rows), bool), False
+        while done < len(rows) and (count < enough or not parts):
             report("Checking every pair of rows", done, len(rows))
-            parts.append(self._current.conflicts(rows[done : done + step], share))
-            enough -= int(np.count_nonzero(parts[-1] >= 0))
+            if done and not is_screened:
+                likely = min(len(rows) - done, done * (enough - count) / (count + 0.1))
+                if is_screened := (flags := self._current.screen(rows[done:], likely)) is not None:
+                    hopeful[done:] = flags
+            own = hopeful[done : done + step]
+            parts.append(np.full((len(own), share), -1))
+            parts[-1][own] = self._current.conflicts(rows[done : done + step][own], share)
+            count += int(np.count_nonzero(parts[-1] >= 0))
             done, step = done + step, min(2 * step, _LONGEST_CHUNK)
         return np.concatenate(parts)

@@ -1,11 +1,11 @@
 """The search state for seeing a concept as all attributes do: its granules, or its boundary."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
+from roughkit.caching import cached_property
 from roughkit.measures.distances import without_rounding
 from roughkit.spaces.concepts import Levels, sides
 from roughkit.spaces.granulate import Granulator

@@ -5,11 +5,11 @@ to a telling column with two. So the search takes the telling columns first.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from roughkit.arrays import Array, Integers
+from roughkit.caching import cached_property
 from roughkit.spaces.granules import Granules
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
 from roughkit.arrays import Floats, Integers
+from roughkit.caching import cached_property
 from roughkit.errors import InputError, check_choice
 from roughkit.reduction.conflicts import Conflicts
 from roughkit.reduction.distant import Distant, Yardstick

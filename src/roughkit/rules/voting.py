@@ -72,7 +72,7 @@ class _Panel:
         self._class_sets = bits.from_pairs(
             self._classes, np.arange(len(self._classes)), max(labels), len(self._classes)
         )
-        self._neighbours, self._masks = problem.granulator.scanner.index
+        self._neighbours, self._masks = problem.granulator.scanner.index[:2]
         # A hole in a column that had none, or an unseen value, tells nothing.
         starts, spans = self._neighbours.starts, self._neighbours.spans.copy()
         complete = np.flatnonzero(fitted.values.counts[starts[:-2]] == 0)

@@ -1,12 +1,12 @@
 """The granules of a table whose attributes and decision are all equivalences: a partition."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from roughkit.arrays import Codes, Floats, Integers
+from roughkit.caching import cached_property
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
 from roughkit.spaces.distinct import class_order, scramble
@@ -137,12 +137,14 @@ class Blocks:
         return places
 
     def agreement(self) -> Floats:
-        """For each of the uncertain rows, the share of its block that agrees with it."""
+        """For each distinct row, the share of its block that agrees with it."""
         below = np.concatenate(([0], np.cumsum(self.fitted.rows.weights[self.uncertain])))
         runs, blocks = (
             np.repeat(np.diff(below[it]), np.diff(it)) for it in (self._runs, self._bounds)
         )
-        return runs / blocks
+        shares = np.ones(len(self.fitted.rows.weights))
+        shares[self.uncertain] = runs / blocks
+        return shares
 
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
@@ -150,6 +152,9 @@ class Blocks:
         if len(self.uncertain):
             _partners(self._contents(), self.uncertain, self._places, xs, found)
         return found
+
+    def screen(self, xs: Integers, spared: float) -> None:
+        """A row without a conflict costs nothing as it is."""
 
     def _contents(self) -> Codes:
         """Lines of codes that tell rows apart as all attributes do; then the decision."""

@@ -1,12 +1,12 @@
 """From a table to a space."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers, Mask, Words
+from roughkit.arrays import Array, Codes, Floats, Integers, Mask, Words
+from roughkit.caching import cached_property
 from roughkit.execution import threads
 from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.concepts import degrees_of
@@ -14,7 +14,8 @@ from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import dependency
 from roughkit.spaces.joint import Joint, JointRelation
 from roughkit.spaces.model import Model
-from roughkit.spaces.scanned import Scanned, Scanner
+from roughkit.spaces.scanned import Scanned
+from roughkit.spaces.scanner import Scanner
 from roughkit.spaces.space import Space
 from roughkit.spaces.storage import Merged, Partition, Storage
 from roughkit.spaces.universe import Objects, Universe
@@ -107,6 +108,10 @@ class _OnDemand(Storage):
 
     def rows(self, xs: Integers) -> Words:
         return self._scanner.rows(self._attributes, xs, len(self))
+
+    def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
+        rows = np.arange(len(self)) if xs is None else xs
+        return self._scanner.weigh(self._attributes, weights, rows)
 
 
 class TableSpace(Space):

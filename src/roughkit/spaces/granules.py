@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from roughkit.arrays import Array, Floats, Integers
+from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.spaces.fitted import Fitted
 
 
@@ -59,6 +59,9 @@ class Intersections(Granules, Protocol):
 
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
+
+    def screen(self, xs: Integers, spared: float) -> Mask | None:
+        """Which rows have a conflict, if that is quicker to find than those of `spared` rows."""
 
 
 def score_rows(fitted: Fitted, rows: Integers, sizes: Array, agreeing: Array) -> Scores:

@@ -1,13 +1,13 @@
 """The granules of a table under a joint model: intersect first, then apply the operator."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from roughkit import bits, tile
 from roughkit.arrays import Array, Floats, Integers, Words
 from roughkit.bits import ONE
+from roughkit.caching import cached_property
 from roughkit.compiler import kernel
 from roughkit.errors import check_memory
 from roughkit.execution import map_slices, parallel_map
@@ -15,7 +15,7 @@ from roughkit.spaces.dense import MATRICES_AT_ONCE, Dense
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores, score_rows
 from roughkit.spaces.neighbours import SLACK
-from roughkit.spaces.scanned import Scanner
+from roughkit.spaces.scanner import Scanner
 
 EXACT_TRIAL_ROWS = 2048
 _SAMPLED_ROWS = 1024
@@ -73,7 +73,9 @@ class JointRelation:
     @cached_property
     def _measures(self) -> tuple[bits.Scale, Words]:
         decision = [len(self.fitted.rows.codes) - 1]
-        return bits.Scale(self._weights), self._scanner.rows(decision, self._rows, len(self._rows))
+        return bits.Scale.of(self._weights), self._scanner.rows(
+            decision, self._rows, len(self._rows)
+        )
 
 
 class Joint:

@@ -2,7 +2,7 @@
 
 Each attribute's values fall into bins, and per tile there is one mask for the rows below each bin.
 The rows in a stretch of values are then the difference of two masks. Where a stretch ends inside a
-bin, the rows of that bin that survive all other attributes are checked one by one.
+bin, the rows of that bin that survive all other attributes are checked by their codes.
 """
 
 from typing import NamedTuple
@@ -14,11 +14,11 @@ from roughkit.arrays import Array, Codes, Integers, Words
 from roughkit.bits import ONE
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
-from roughkit.spaces.neighbours import HIGH, LISTED, LOW, Neighbours, alike
+from roughkit.spaces.neighbours import HIGH, LISTED, LOW, Neighbours
 from roughkit.tile import Tile
 
 _SMALL_INDEX_BYTES = 1 << 24
-_MOST_BINS = 512
+_MOST_BINS, _BINS_FOR_ONE_SCAN = 512, 32
 _CACHED_ATTRIBUTES = 64
 _OUTER_LOW, _OUTER_HIGH, _EXTRA, _INNER_LOW, _INNER_HIGH, _ATTRIBUTE = range(6)
 EVERYONE = 1
@@ -36,31 +36,38 @@ class Masks(NamedTuple):
     """Per tile, the masks of all lines."""
 
 
-def build_masks(neighbours: Neighbours, counts: Codes) -> Masks:
-    """Index all attributes, with finer bins where the table is small enough to afford them."""
+def build_masks(neighbours: Neighbours, counts: Codes, used: Integers | None = None) -> Masks:
+    """Index all attributes, with bins as fine as is affordable; or some, quickly, for one scan."""
     attributes, size = neighbours.codes.shape
-    tiles, sizes = bits.tiles_for(size), np.diff(neighbours.starts)
+    most = _MOST_BINS if used is None else min(_MOST_BINS, _BINS_FOR_ONE_SCAN)
+    used = np.arange(attributes) if used is None else used
+    tiles, sizes = bits.tiles_for(size), np.diff(neighbours.starts)[used]
     affordable = _SMALL_INDEX_BYTES // (tiles * tile.BITS // 8 * max(1, int(np.sum(sizes > 16))))
-    wanted = int(np.clip(affordable, min(64, max(4, size // 16)), _MOST_BINS))
+    wanted = min(max(affordable, min(64, max(4, size // 16))), most)
     bins = np.empty(len(counts), np.uint16)
-    _assign_bins(neighbours.starts, counts, wanted, -(-size // wanted), bins)
-    lengths = np.stack(
-        [bins[neighbours.starts[1:] - 1] + 2, np.diff(neighbours.list_starts) // sizes]
-    )
-    ends = EVERYONE + 1 + np.cumsum(lengths.T)
-    lines = (ends - lengths.T.ravel()).reshape(attributes, 2)
+    _assign_bins(neighbours.starts, counts, used, wanted, -(-size // wanted), bins)
+    lengths = np.zeros((attributes, 2), np.int64)
+    lengths[used, 0] = bins[neighbours.starts[used + 1] - 1] + 2
+    lengths[used, 1] = np.diff(neighbours.list_starts)[used] // sizes
+    ends = EVERYONE + 1 + np.cumsum(lengths)
+    lines = ends.reshape(attributes, 2) - lengths
     masks = Masks(bins, lines, bits.zeros(tiles, int(ends[-1]) * tile.BITS))
-    masks.words[:, tile.WORDS : 2 * tile.WORDS] = bits.pack(np.ones((1, size), bool)).reshape(
-        tiles, -1
-    )
-    map_slices(lambda part: _fill(neighbours, masks, part.start, part.stop), attributes, 4 * size)
+    keep_only(masks, bits.pack(np.ones((1, size), bool)))
+    map_slices(lambda part: _fill(neighbours, masks, used[part]), len(used), 4 * size)
     return masks
 
 
+def keep_only(masks: Masks, rows: Words) -> None:
+    """Let scans see only a set of the rows."""
+    masks.words[:, EVERYONE * tile.WORDS :][:, : tile.WORDS] = rows.reshape(-1, tile.WORDS)
+
+
 @kernel
-def _assign_bins(starts: Integers, counts: Codes, wanted: int, quota: int, bins: Array) -> None:
+def _assign_bins(
+    starts: Integers, counts: Codes, used: Integers, wanted: int, quota: int, bins: Array
+) -> None:
     """Fill bins of about `quota` rows. The hole, and any frequent value, gets one to itself."""
-    for a in range(len(starts) - 1):
+    for a in used:
         current, held = 0, quota
         bins[starts[a]] = 0
         for v in range(starts[a] + 1, starts[a + 1]):
@@ -71,20 +78,21 @@ def _assign_bins(starts: Integers, counts: Codes, wanted: int, quota: int, bins:
 
 
 @kernel
-def _fill(neighbours: Neighbours, masks: Masks, first: int, last: int) -> None:
+def _fill(neighbours: Neighbours, masks: Masks, used: Integers) -> None:
     codes, starts, _, list_starts, lists = neighbours
     bins, lines, words = masks
     height = words.shape[1] // tile.WORDS
-    for a in range(first, last):
+    for a in used:
         size = starts[a + 1] - starts[a]
         listed = (list_starts[a + 1] - list_starts[a]) // size
-        for y in range(codes.shape[1]):
-            t, w, bit = y // tile.BITS, y % tile.BITS >> 6, ONE << np.uint64(y & 63)
-            words[t, (lines[a, 0] + bins[starts[a] + codes[a, y]] + 1) * tile.WORDS + w] |= bit
-            for k in range(listed):
-                if lists[list_starts[a] + k * size + codes[a, y]]:
-                    words[t, (lines[a, 1] + k) * tile.WORDS + w] |= bit
         for t in range(len(words)):
+            first = t * tile.BITS
+            for y in range(first, first + tile.BITS if t + 1 < len(words) else codes.shape[1]):
+                w, bit = (y - first) >> 6, ONE << np.uint64(y & 63)
+                words[t, (lines[a, 0] + bins[starts[a] + codes[a, y]] + 1) * tile.WORDS + w] |= bit
+                for k in range(listed):
+                    if lists[list_starts[a] + k * size + codes[a, y]]:
+                        words[t, (lines[a, 1] + k) * tile.WORDS + w] |= bit
             below = tile.load(words, 0)
             for line in range(t * height + lines[a, 0], t * height + lines[a, 1]):
                 below |= tile.load(words, line)
@@ -178,17 +186,17 @@ def narrow(
         doubtful = rows & ~surely_alike(neighbours, masks, cursor, i, t, j)
         busy = tile.occupied(doubtful)
         if busy:
-            a, x = cursor.attributes[j], cursor.xs[i]
+            a, codes = cursor.attributes[j], neighbours.codes
+            start = neighbours.starts[a]
+            value = start + codes[a, cursor.xs[i]]
+            low, high = neighbours.spans[value, LOW] - start, neighbours.spans[value, HIGH] - start
             tile.store(spill, 0, doubtful)
             while busy:
                 w = tile.lowest(busy)
                 busy &= busy - 1
-                word = wrong = spill[w]
-                while word:
-                    bit = tile.lowest(word)
-                    word &= word - ONE
-                    passes = alike(neighbours, a, x, t * tile.BITS + 64 * w + bit)
-                    wrong ^= np.uint64(passes) << np.uint64(bit)
-                spill[w] = wrong
+                # Fewer than 64 codes have a bin per value, so the last 64 can always be read.
+                first = a * codes.shape[1] + t * tile.BITS + 64 * w
+                past = first + 64 - codes.size if first + 64 > codes.size else 0
+                spill[w] &= ~(tile.within(codes, first - past, low, high) >> np.uint64(past))
             rows ^= tile.load(spill, 0)
     return rows

@@ -38,6 +38,31 @@ class Neighbours(NamedTuple):
         loose = (self.spans[:, HIGH] - self.spans[:, LOW] != 1) | (self.spans[:, LISTED] > 0)
         return ~np.logical_or.reduceat(loose, self.starts[:-1])
 
+    def stretches(self, attributes: Integers, xs: Integers) -> Codes:
+        """Per attribute and row: the span of its value, in the attribute's own codes."""
+        starts = self.starts[attributes, None]
+        values = starts + self.codes.take(attributes[:, None] * self.codes.shape[1] + xs)
+        spans = self.spans.take(values, axis=0)
+        for side in LOW, HIGH:
+            spans[:, :, side] -= starts.astype(np.int32)
+        return spans
+
+    def listed_sets(self, a: int) -> Mask:
+        """The listed sets of one attribute, each as a flag per code."""
+        lists = self.lists[self.list_starts[a] : self.list_starts[a + 1]]
+        return lists.reshape(-1, self.starts[a + 1] - self.starts[a])
+
+    def reach(self, attributes: Integers, xs: Integers) -> Codes:
+        """The lowest code in each granule, then one past the highest: per attribute and row."""
+        low, high, listed = self.stretches(attributes, xs).transpose(2, 0, 1)
+        for j in np.flatnonzero(listed.any(axis=1)):
+            sets = self.listed_sets(attributes[j])
+            ends = sets.argmax(axis=1), sets.shape[1] - sets[:, ::-1].argmax(axis=1)
+            widens = np.append(False, sets.any(axis=1))[listed[j]]
+            np.minimum(low[j], ends[0][listed[j] - 1], out=low[j], where=widens, casting="unsafe")
+            np.maximum(high[j], ends[1][listed[j] - 1], out=high[j], where=widens, casting="unsafe")
+        return np.array([low, high])
+
     def separations(self, xs: Integers, ys: Integers) -> Words:
         """For each attribute but the decision, as bits: the pairs whose y it keeps from x."""
         result = np.empty((len(self.codes) - 1, -(-len(xs) // 64)), np.uint64)

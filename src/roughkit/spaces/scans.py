@@ -1,11 +1,11 @@
-"""The three scans of rows against indexed rows: for granules, conflicts and counts."""
+"""The scans of rows against indexed rows: for granules, conflicts, counts and weights."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from roughkit import bits, tile
-from roughkit.arrays import Codes, Integers, Words
+from roughkit.arrays import Codes, Floats, Integers, Words
 from roughkit.bits import ONE
 from roughkit.compiler import ZERO, inline, kernel
 from roughkit.spaces.distinct import scramble
@@ -19,9 +19,9 @@ from roughkit.spaces.masks import (
     surely_alike,
 )
 from roughkit.spaces.neighbours import HIGH, LOW, Neighbours
+from roughkit.spaces.routes import NO_BOXES, Boxes, Route, call_up
 from roughkit.tile import Tile
 
-ROWS_PER_SCAN = 1024  # so that their look-ups stay in the cache
 _CANDIDATES_AT_ONCE = 16
 
 
@@ -33,14 +33,17 @@ class Index(NamedTuple):
 
     neighbours: Neighbours
     masks: Masks
-    decision_range: Integers
-    """Per tile, its lowest and highest decision."""
     planes: Words
     """The weights beyond 1, bit by bit."""
+    decision_range: Integers
+    """Per tile, its lowest and highest decision."""
+    boxes: Boxes = NO_BOXES
 
     @classmethod
-    def of(cls, neighbours: Neighbours, counts: Codes, weights: Integers) -> "Index":
-        """Index rows, given how many of them have each value."""
+    def of(
+        cls, neighbours: Neighbours, counts: Codes, weights: Integers, used: Integers | None = None
+    ) -> "Index":
+        """Index rows by the `used` attributes, or all, given how many rows have each value."""
         decisions, copies = neighbours.codes[-1], weights - 1
         firsts = np.arange(0, len(decisions), tile.BITS)
         decision_range = neighbours.starts[-2] + np.stack(
@@ -48,18 +51,27 @@ class Index(NamedTuple):
         )
         places = np.arange(int(copies.max()).bit_length())
         planes = bits.pack((copies >> places[:, None] & 1).astype(bool))
-        return cls(neighbours, build_masks(neighbours, counts), decision_range, planes)
+        masks = build_masks(neighbours, counts, used)
+        return cls(neighbours, masks, planes, decision_range)
+
+    def start(self, order: Integers, xs: Integers) -> tuple[Neighbours, Masks, Cursor, Route]:
+        """What every scan's kernel takes first."""
+        return *self[:2], new_cursor(xs, order), self.boxes.route(self.neighbours, xs)
 
     def find_conflicts(
         self, order: Integers, chosen: int, xs: Integers, seeds: Integers, found: Integers
     ) -> None:
         """Replace each row's -1 by conflicts, which one of the others, if any, must resolve."""
-        cursor, filled = new_cursor(xs, order), np.count_nonzero(found >= 0, axis=1)
-        _find_conflicts(*self[:2], cursor, chosen, self.decision_range, seeds, found, filled)
+        filled = np.count_nonzero(found >= 0, axis=1)
+        _find_conflicts(*self.start(order, xs), chosen, self.decision_range, seeds, found, filled)
 
     def add_counts(self, order: Integers, chosen: int, xs: Integers, counts: Integers) -> None:
         """Add, per row and other attribute, the granule's size and 2^32 times its agreeing part."""
-        _count(*self[:2], new_cursor(xs, order), chosen, self.planes, counts)
+        _count(*self.start(order, xs), chosen, self.planes, counts)
+
+    def add_weights(self, order: Integers, scale: bits.Scale, xs: Integers, totals: Floats) -> None:
+        """Add the weight of each row's granule under the attributes of `order`."""
+        _weigh(*self.start(order, xs), *scale, totals)
 
     def write_granules(self, order: Integers, xs: Integers, result: Words) -> None:
         """Write each row's granule under the attributes of `order`, as bits."""
@@ -76,10 +88,30 @@ def _write_granules(neighbours: Neighbours, masks: Masks, cursor: Cursor, result
 
 
 @kernel
+def _weigh(
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    route: Route,
+    planes: Words,
+    factors: Floats,
+    totals: Floats,
+) -> None:
+    tiles, chosen = len(masks.words), len(cursor.attributes)
+    for t in range(tiles):
+        for i in route.visitors[: call_up(route, t, len(cursor.xs))]:
+            granule = narrow(neighbours, masks, cursor, i, t, ZERO, chosen, everyone(masks, t))
+            for plane in range(len(planes) if tile.occupied(granule) else 0):
+                shared = granule & tile.load(planes, plane * tiles + t)
+                totals[i] += factors[plane] * tile.total(tile.ones(shared))
+
+
+@kernel
 def _find_conflicts(
     neighbours: Neighbours,
     masks: Masks,
     cursor: Cursor,
+    route: Route,
     chosen: int,
     decision_range: Integers,
     seeds: Integers,
@@ -89,7 +121,7 @@ def _find_conflicts(
     share, decision, end = found.shape[1], len(neighbours.codes) - 1, len(cursor.attributes)
     unfilled = len(cursor.xs)
     for t in range(len(masks.words)):
-        for i in range(len(cursor.xs)):
+        for i in route.visitors[: call_up(route, t, len(cursor.xs))]:
             if filled[i] == share:
                 continue
             x = cursor.xs[i]
@@ -145,6 +177,7 @@ def _count(
     neighbours: Neighbours,
     masks: Masks,
     cursor: Cursor,
+    route: Route,
     chosen: int,
     planes: Words,
     counts: Integers,
@@ -153,7 +186,7 @@ def _count(
     for block in range(tiles * -(-width // _CANDIDATES_AT_ONCE)):  # their masks stay in the cache
         t, first = block % tiles, block // tiles * _CANDIDATES_AT_ONCE
         last = first + _CANDIDATES_AT_ONCE if first + _CANDIDATES_AT_ONCE < width else width
-        for i in range(len(cursor.xs)):
+        for i in route.visitors[: call_up(route, t, len(cursor.xs))]:
             granule = agreeing = everyone(masks, t)
             heavy = 0
             for stage in range(2):

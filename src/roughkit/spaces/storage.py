@@ -36,7 +36,7 @@ class Storage:
 
     def weigh(self, weights: Array, xs: Integers | None = None) -> Floats:
         """The sum of the weights over the set of each position, or of each of `xs`."""
-        scale = bits.Scale(weights)
+        scale = bits.Scale.of(weights)
         return np.concatenate([np.empty(0), *(scale.weigh(sets) for _, sets in self.blocks(xs))])
 
     def differences(self, degrees: Floats) -> float:

@@ -1,12 +1,13 @@
 """A model fitted band by band. A column's radius, cuts and relation need only the decision."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from roughkit.arrays import Array, Codes, Integers, Words
+from roughkit.caching import cached_property
 from roughkit.execution import report
 from roughkit.spaces.distinct import DistinctRows, merge_rows
 from roughkit.spaces.fitted import Fitted

@@ -1,13 +1,13 @@
 """The granules of a spread table. They answer exactly as those on one machine do."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from roughkit import bits
 from roughkit.arrays import Codes, Integers
+from roughkit.caching import cached_property
 from roughkit.execution import current_workers
 from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.blocks import Blocks
@@ -15,7 +15,7 @@ from roughkit.spaces.granulate import Granulator
 from roughkit.spaces.granules import Scores
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import Neighbours
-from roughkit.spaces.scanned import Scanner
+from roughkit.spaces.scanner import Scanner
 from roughkit.spread import shards
 from roughkit.spread.fitted import FittedBand, SpreadFitted, heading_of
 from roughkit.spread.table import SpreadTable
@@ -60,20 +60,36 @@ class _SpreadScanner(Scanner):
     fitted: SpreadFitted
 
     def __init__(self, fitted: SpreadFitted) -> None:
-        self.fitted, self._workers = fitted, fitted.workers
-        size, width = len(fitted.rows.weights), len(fitted.table.attributes) + 1
-        self.tiles, self._decision = bits.tiles_for(size), width - 1
+        super().__init__(fitted)
+        self._workers, size, width = fitted.workers, self.size, self.decision + 1
         self._shards = []
         for turn, rows in enumerate(shards.runs(size, width, SHARD_CELLS, self._workers.threads)):
             pieces, _ = fitted.per_band(partial(shards.cut, rows), np.arange(width))
             join = partial(shards.join, rows)
             self._shards.append(self._workers.submit(join, pieces, fitted.weights, turn=turn))
 
-    def _find(self, order: Integers, chosen: int, xs: Integers, found: Integers) -> None:
-        self._pass(partial(shards.find_conflicts, order, chosen, found.shape[1]), order, xs, found)
+    def is_worth_arranging(self, attributes: int, others: int, rows: int, spared: float) -> bool:
+        return False
 
-    def _count(self, order: Integers, chosen: int, xs: Integers, counts: Integers) -> None:
-        self._pass(partial(shards.count, order, chosen), order, xs, counts)
+    def _find(
+        self,
+        arranged: object,
+        attributes: Sequence[int],
+        others: Sequence[int],
+        xs: Integers,
+        found: Integers,
+    ) -> Integers:
+        order = np.array([*attributes, self.decision, *others])
+        scan = partial(shards.find_conflicts, order, len(attributes), found.shape[1])
+        self._pass(scan, order, xs, found)
+        return found
+
+    def _count(
+        self, attributes: Sequence[int], others: Sequence[int], xs: Integers, counts: Integers
+    ) -> Integers:
+        order = np.array([*attributes, self.decision, *others])
+        self._pass(partial(shards.count, order, len(attributes)), order, xs, counts)
+        return counts
 
     def _pass(
         self, scan: Callable[..., Integers], order: Integers, xs: Integers, result: Integers

@@ -14,7 +14,8 @@ from roughkit import tile
 from roughkit.arrays import Codes, Integers, Mask
 from roughkit.compiler import kernel
 from roughkit.spaces.neighbours import LISTED, Neighbours, gather
-from roughkit.spaces.scans import ROWS_PER_SCAN, Index
+from roughkit.spaces.routes import ROWS_PER_SCAN
+from roughkit.spaces.scans import Index
 from roughkit.tables.column import Column
 from roughkit.tables.encode import encode_numbers
 
@@ -41,9 +42,7 @@ def cut(rows: slice, attributes: Integers, band: Neighbours) -> Piece:
     piece = []
     columns = encode_numbers([""] * len(attributes), band.codes[attributes, rows])
     for a, column in zip(attributes, columns, strict=True):
-        lists = band.lists[band.list_starts[a] : band.list_starts[a + 1]]
-        lists = lists.reshape(-1, band.starts[a + 1] - band.starts[a])
-        piece.append((column, lists[:, np.append(0, column.values)]))
+        piece.append((column, band.listed_sets(a)[:, np.append(0, column.values)]))
     return piece
 
 
@@ -74,12 +73,8 @@ def join(rows: slice, pieces: list[Piece], weights: Integers) -> Shard:
 
 
 def stretches(xs: Integers, attributes: Integers, band: Neighbours) -> Codes:
-    """Per attribute and probe: the span of its value, in the attribute's own codes."""
-    starts = band.starts[attributes, None]
-    spans = band.spans.take(starts + np.stack([band.codes[a].take(xs) for a in attributes]), axis=0)
-    for side in range(LISTED):
-        spans[:, :, side] -= starts.astype(np.int32)
-    return spans
+    """A band's share of the probes."""
+    return band.stretches(attributes, xs)
 
 
 def stack(order: Integers, parts: list[Codes]) -> Codes:

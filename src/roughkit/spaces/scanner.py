@@ -1,0 +1,168 @@
+"""Scans of a fitted table: each on all threads, and over the index that suits it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from roughkit import bits
+from roughkit.arrays import Array, Floats, Integers, Mask, Words
+from roughkit.caching import cached_property
+from roughkit.execution import map_slices
+from roughkit.spaces.alone import scores_alone
+from roughkit.spaces.arranged import Arranged
+from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.granules import Scores, score_rows
+from roughkit.spaces.routes import ROWS_PER_SCAN
+from roughkit.spaces.scans import Index
+
+VISIT = 20
+"""The operations for one row, one tile and one set of attributes."""
+_MOST_COUNTS = 1 << 22
+_BUILDING, _BUILDING_PER_CELL = 50_000, 0.3  # in visits
+
+Scan = Callable[[Index, Integers, Integers, Array], None]
+"""Given an index, an order of attributes and some rows, it fills their lines of a result."""
+
+
+class Scanner:
+    """Rows are distinct rows, and attributes go by number."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
+        self.size, self.decision = len(fitted.rows.weights), len(fitted.table.attributes)
+        self.tiles = bits.tiles_for(self.size)
+        self._last: tuple[tuple[set[int], set[int]], Arranged] | None = None
+
+    @cached_property
+    def index(self) -> Index:
+        """The index of all attributes, with the rows in their own order."""
+        return Index.of(self.fitted.neighbours, self.fitted.values.counts, self.fitted.rows.weights)
+
+    def rows(self, attributes: Sequence[int], xs: Integers, among: int) -> Words:
+        """The granules of the rows `xs` among the first rows, as a bit matrix."""
+        result = bits.zeros(len(xs), among)
+        self._run(Index.write_granules, self.index, attributes, xs, result)
+        if among < self.size:
+            result &= bits.pack(np.ones((1, among), bool))
+        return result
+
+    def weigh(self, attributes: Sequence[int], weights: Array, xs: Integers) -> Floats:
+        """The sum of a weight per row over the granule of each of `xs`."""
+        arranged = self._arranged(attributes, (), len(xs))
+        scale = bits.Scale.of(weights[arranged.rows] if arranged else weights)
+
+        def scan(index: Index, order: Integers, xs: Integers, totals: Floats) -> None:
+            index.add_weights(order, scale, xs, totals)
+
+        return self._fill(scan, arranged, attributes, (), xs, np.zeros(len(xs)))
+
+    def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
+        """Which of some rows have a conflict."""
+        arranged, found = self._arranged(attributes, (), len(xs)), np.full((len(xs), 1), -1)
+        return self._find(arranged, attributes, (), xs, found)[:, 0] >= 0
+
+    def conflicts(self, attributes: Sequence[int], xs: Integers, share: int) -> Integers:
+        """Per row, up to `share` conflicts that another attribute resolves; then -1."""
+        others = np.delete(np.arange(self.decision), list(attributes)).tolist()
+        found = np.full((len(xs), share), -1)
+        return self._find(None, attributes, others, xs, found) if others else found
+
+    def _find(
+        self,
+        arranged: Arranged | None,
+        attributes: Sequence[int],
+        others: Sequence[int],
+        xs: Integers,
+        found: Integers,
+    ) -> Integers:
+        def scan(index: Index, order: Integers, xs: Integers, found: Integers) -> None:
+            index.find_conflicts(order, len(attributes), xs, xs, found)
+
+        return self._fill(scan, arranged, attributes, [self.decision, *others], xs, found)
+
+    def counts(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Integers:
+        """For each candidate and each of the rows `xs`: the granule's size, then its agreeing part.
+
+        With no candidates, it is the one line of the granules as they are.
+        """
+        counts = np.zeros((len(xs), max(1, len(candidates))), np.int64)
+        counts = self._count(attributes, candidates.tolist(), xs, counts).T
+        return np.stack([counts & 0xFFFFFFFF, counts >> 32])
+
+    def _count(
+        self, attributes: Sequence[int], others: Sequence[int], xs: Integers, counts: Integers
+    ) -> Integers:
+        def scan(index: Index, order: Integers, xs: Integers, counts: Integers) -> None:
+            index.add_counts(order, len(attributes), xs, counts)
+
+        arranged = self._arranged(attributes, others, len(xs))
+        return self._fill(scan, arranged, attributes, [self.decision, *others], xs, counts)
+
+    def alone(self, xs: Integers, candidates: Integers) -> Scores | None:
+        """The scores of the rows `xs` under each candidate alone, if that needs no scan."""
+        return scores_alone(self.fitted, xs, candidates)
+
+    def scores(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Scores:
+        """The scores of the rows `xs` with each candidate added; with none, as they are."""
+        width = max(1, len(candidates))
+        totals = Scores(*np.zeros((2, width), np.int64), *np.zeros((2, width)))
+        step = max(1, _MOST_COUNTS // width)  # fixed blocks, so that sums round the same way
+        for start in range(0, len(xs), step):
+            block = xs[start : start + step]
+            scores = score_rows(self.fitted, block, *self.counts(attributes, block, candidates))
+            totals = Scores(*map(np.add, totals, scores))
+        return totals
+
+    def is_worth_arranging(self, attributes: int, others: int, rows: int, spared: float) -> bool:
+        """Whether arranging, and scanning so many `rows`, beats a plain scan of `spared` rows."""
+        building = _BUILDING + _BUILDING_PER_CELL * self.size * (attributes + others + 6)
+        visits = 3 + self.tiles**0.5 / 2  # per row, as measured from 15 to 500 tiles
+        saved = max(1, others) * (spared * self.tiles - rows * visits)
+        return attributes > 0 and saved > building
+
+    def _arranged(
+        self, attributes: Sequence[int], others: Sequence[int], rows: int
+    ) -> Arranged | None:
+        """The index for one scan, if that pays. The last is kept, since it often serves again."""
+        last = self._last
+        if last and last[0][0] == set(attributes) and last[0][1] >= set(others):
+            return last[1]
+        if not self.is_worth_arranging(len(attributes), len(others), rows, rows):
+            return None
+        self._last = last = None  # so that two are never held
+        fitted = self.fitted
+        arranged = Arranged(
+            fitted.neighbours, fitted.values.counts, fitted.rows.weights, attributes, others
+        )
+        self._last = (set(attributes), set(others)), arranged
+        return arranged
+
+    def _fill(
+        self,
+        scan: Scan,
+        arranged: Arranged | None,
+        attributes: Sequence[int],
+        rest: Sequence[int],
+        xs: Integers,
+        result: Array,
+    ) -> Array:
+        """Run a scan over the attributes and then the rest. In a tree, rows go tile by tile."""
+        if arranged is None:
+            self._run(scan, self.index, [*attributes, *rest], xs, result)
+            return result
+        turns, lines = np.argsort(arranged.seats[xs]), result.copy()
+        order = [*arranged.sharpest_first(attributes), *rest]
+        self._run(scan, arranged.index, order, arranged.seats[xs[turns]], lines)
+        result[turns] = lines
+        return result
+
+    def _run(
+        self, scan: Scan, index: Index, attributes: Sequence[int], xs: Integers, result: Array
+    ) -> None:
+        order = np.array(attributes, np.int64)
+        map_slices(
+            lambda part: scan(index, order, xs[part], result[part]),
+            len(xs),
+            VISIT * self.tiles * (1 + len(order) // 2),
+            longest=ROWS_PER_SCAN,
+        )
