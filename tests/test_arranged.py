@@ -36,3 +36,13 @@ def test_the_tree_changes_no_result(model, monkeypatch):
         arrange(monkeypatch, always)
         found.append(rk.find_reduct(table, model).to_dict())
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("seed", range(3100, 3160))
+def test_rectangles_weigh_as_the_granules_do(seed, monkeypatch):
+    monkeypatch.setattr("roughkit.spaces.scanner._RECTANGLE_VISITS", 0)
+    table, model, system = random_case(seed, width=(1, 2), joint=False)
+    weights = np.random.default_rng(seed).integers(-3, 9, len(table))
+    granules = system.granules(system.attributes)
+    expected = [weights[np.isin(table.objects, list(granules[x]))].sum() for x in table.objects]
+    assert rk.granulate(table, model=model).weigh(weights).tolist() == expected

@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 import roughkit as rk
-from roughkit.tables import delimited, files
+from roughkit.tables import delimited, encode, files
 
 HEADER = ["age", "weight", "income", "smoker", "city", "visit", "d"]
 ROWS = [
@@ -101,6 +101,34 @@ def test_the_fast_reader_for_large_files_agrees_with_the_plain_one(write, monkey
     plain = content(rk.read_table(path))
     monkeypatch.setattr(delimited, "_WORTH_POLARS", 0)
     assert content(rk.read_table(path)) == plain
+
+
+LATE_CELLS = [
+    "007", " 007", "  07", '"007"', "-07", "NA", "nAn", "inf", "1e400", "9007199254740993", "word",
+    " 5", "5 ", "+5", "5.", ".5", "1_000", "0x10", '"1,5"', "1.234.567", "Total", "é", '""', "",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("cell", LATE_CELLS)
+def test_parsing_numbers_on_the_way_changes_nothing(write, monkeypatch, cell, place, separator):
+    rows = [[f"r{i % 3}", f"{i / 8}" if i % 9 else "?", str(i % 7), "ab"[i % 2]] for i in range(90)]
+    rows[-1][place] = cell
+    text = "\n".join(map(separator.join, [["kind", "level", "count", "d"], *rows]))
+    path = write(text.encode("windows-1252"))
+
+    def outcome():
+        try:
+            table = rk.read_table(path)
+        except rk.InputError as error:
+            return str(error)
+        return content(table), table.notes
+
+    plain = outcome()
+    monkeypatch.setattr(files, "_START_BYTES", 800)
+    monkeypatch.setattr(encode, "_WORTH_A_KERNEL", 50)
+    assert outcome() == plain
 
 
 @pytest.mark.parametrize("row", ["1,2", "1,2,3,4,5,6,7,8"])

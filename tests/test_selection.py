@@ -29,7 +29,7 @@ def visits():
 def test_soft_votes_agree_with_plain_weights():
     X, y, _ = noise(90, 4)
     sample = Sample(rk.Table(X, y + (X[:, 0] > 0)), rk.Model(delta=0.2), None, 90)
-    points = np.array([it.numbers()[it.codes - 1] for it in sample.columns()])
+    points = np.array([it.numbers()[it.codes - 1] for it in sample.table.attribute_columns()])
     apart = (
         np.abs(points[:, :, None] - points[:, None]) > 0.2 * np.ptp(points, axis=1)[:, None, None]
     )
@@ -41,7 +41,7 @@ def test_soft_votes_agree_with_plain_weights():
         votes = (weights * (classes[:, None] == classes)).sum(axis=1)
         return rows @ np.log((votes + 0.02 * counts / 90) / (weights.sum(axis=1) + 0.02))
 
-    index = indexed(sample, sample.columns())
+    index = indexed(sample, sample.table.attribute_columns())
     gains, _, now = (
         soft.Soft.start(sample)
         .add(index, 0, 3)

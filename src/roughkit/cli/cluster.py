@@ -52,7 +52,7 @@ def run(
             if output:
                 out.write([], object=found.universe, **_added(found, list(range(len(found))), 0))
             return found
-        data = table.build(out.remember(table.source(file)), needs_target=False)
+        data = out.read(table, file, needs_target=False)
         found = rk.cluster(data, **vars(similarity))
         picture.draw(lambda plots: plots.granules(data, found))
         if output:

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -90,13 +90,13 @@ class TableOptions:
         """The table in a file."""
         return self.build(self.source(file, quiet=quiet), needs_target=needs_target)
 
-    def source(self, file: Path, *, quiet: bool = False) -> "Source":
+    def source(self, file: Path, *, quiet: bool = False, keep_cells: bool = False) -> "Source":
         """The columns of a file. What reading decided goes to standard error."""
         from roughkit.tables.read import read_source
 
         if self.no_target and self.target is not None:
             raise InputError("give either --target or --no-target, not both")
-        source = read_source(file, self.reading)
+        source = read_source(file, replace(self.reading, keep_cells=keep_cells))
         for line in () if quiet else source.notes:
             terminal.note(line)
         return source

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from roughkit.cli.options import TableOptions
 from roughkit.cli.pictures import check_file
 from roughkit.display.terminal import note
 
 if TYPE_CHECKING:
     from roughkit.tables.source import Source
+    from roughkit.tables.table import Table
 
 
 class Output:
@@ -22,10 +24,11 @@ class Output:
 
             check_file(path, FORMATS, *inputs)
 
-    def remember(self, source: "Source") -> "Source":
-        """Keep the cells if they will be written."""
+    def read(self, table: TableOptions, file: Path, *, needs_target: bool = True) -> "Table":
+        """The table in a file, whose cells are kept if they will be written."""
+        source = table.source(file, keep_cells=bool(self._path))
         self._source = source if self._path else None
-        return source
+        return table.build(source, needs_target=needs_target)
 
     def write(self, names: Iterable[str | None], **added: Sequence[Any]) -> None:
         """Write the named columns, if a table was read, and then some new ones."""

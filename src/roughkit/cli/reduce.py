@@ -74,7 +74,7 @@ def run(
         chosen, out = model.build(), Output(output, file, model.tolerances, costs)
         data = table.spread(file) if running.scheduler and not output else None
         if data is None:
-            data = table.build(out.remember(table.source(file)), needs_target=not about.membership)
+            data = out.read(table, file, needs_target=not about.membership)
         options: dict[str, Any] = {"preserve": preserve, "require": split(require, data.columns)}
         if shortest or costs:
             from roughkit.tables.pairs import read_costs
@@ -89,7 +89,7 @@ def run(
         find: Any = rk.shortest_reduct if shortest or costs else rk.find_reduct
         result = find(with_groups(data, trust.group)[0], chosen, **options)
         validation, assessment = trust.validate(data, chosen, method=method, **options), None
-        if data.target and about == CONCEPT and len(data.column(data.target).values) > 1:
+        if data.decision and about == CONCEPT and len(data.decision.values) > 1:
             assessment = rk.assess(data, result, chosen, group=trust.group, seed=trust.seed)
         out.write(
             [*result.attributes, data.target, about.membership and data.resolve(about.membership)]

@@ -38,7 +38,7 @@ def run(
 
     def work() -> Summarized:
         chosen, out = model.build(), Output(output, file, model.tolerances)
-        data = table.build(out.remember(table.source(file)))
+        data = out.read(table, file)
         result = rk.select_attributes(
             data, chosen, n_features=n_features, group=trust.group, seed=trust.seed
         )

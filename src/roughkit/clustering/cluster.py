@@ -1,7 +1,9 @@
 """Correlation clustering of a table or a partial tolerance."""
 
+import numpy as np
+
 from roughkit.clustering.granules import Granules
-from roughkit.clustering.optimizer import optimize
+from roughkit.clustering.optimizer import Optimizer
 from roughkit.clustering.rows import RowTolerance
 from roughkit.clustering.tolerance import PartialTolerance
 from roughkit.errors import InputError
@@ -52,23 +54,18 @@ def cluster(
                 raise InputError(
                     "similar and different are for tables; these pairs are marked already"
                 )
-            return _solve(source, None, seed, time_limit)
+            return Granules(source, _start(source, seed).improve(time_limit), None)
         check_table(source)
         rows = RowTolerance(source, similar, different, distance)
-        if similar is not None or different is not None:
-            return _solve(rows.build(), rows, seed, time_limit)
         # Holes can make a row's nearest rows ones that it cannot join.
-        for widenings_left in range(_MOST_WIDENINGS, -1, -1):
-            found = _solve(tolerance := rows.build(), rows, seed, None)
-            if len(found.singletons) <= _MOST_ALONE * len(found) or not widenings_left:
+        for widenings_left in range(_MOST_WIDENINGS * (similar is different is None), -1, -1):
+            optimizer = _start(tolerance := rows.build(), seed)
+            sizes = np.bincount(optimizer.labels[tolerance.nodes])
+            if np.count_nonzero(sizes == 1) <= _MOST_ALONE * len(source) or not widenings_left:
                 break
             rows.widen()
-        return found if time_limit is None else _solve(tolerance, rows, seed, time_limit)
+        return Granules(tolerance, optimizer.improve(time_limit), rows)
 
 
-def _solve(
-    tolerance: PartialTolerance, rows: RowTolerance | None, seed: int, time_limit: float | None
-) -> Granules:
-    return Granules(
-        tolerance, optimize(tolerance.graph, tolerance.geometry, seed, time_limit), rows
-    )
+def _start(tolerance: PartialTolerance, seed: int) -> Optimizer:
+    return Optimizer(tolerance.graph, tolerance.geometry, seed)

@@ -15,7 +15,8 @@ class Index:
 
     def __init__(self, points: Floats, *, squared: bool) -> None:
         width, size = points.shape
-        self._squared, depth = squared, max(0, (size - 1) // _LEAF).bit_length()
+        self._leaf = _LEAF * min(max(1, width // 3), 8)  # in many dimensions, boxes rule out little
+        self._squared, depth = squared, max(0, (size - 1) // self._leaf).bit_length()
         self.order = np.arange(size)
         self._bounds = np.arange((1 << depth) + 1) * size >> depth
         for level in range(depth):
@@ -44,13 +45,9 @@ class Index:
             while done < part.stop:
                 out = np.empty(size + int(2 * expected * (part.stop - done)), np.int32)
                 tree = self.points, self._boxes, self._bounds
-                scratch = np.empty((2, 2 * _LEAF)), np.empty(64, np.int64)
-                begin, done = (
-                    done,
-                    _search(
-                        *tree, rows, done, part.stop, limit, self._squared, *scratch, counts, out
-                    ),
-                )
+                scratch = np.empty((2, 2 * self._leaf)), np.empty(64, np.int64)
+                begin, goal = done, (limit, self._squared)
+                done = _search(*tree, rows, begin, part.stop, *goal, *scratch, counts, out)
                 found.append(out[: counts[begin:done].sum()].copy())
             return np.concatenate(found)
 

@@ -23,46 +23,56 @@ _TRIES_PER_ROUND = 2
 _NEGLIGIBLE, _LARGE_EDGES = 1e-3, 2_000_000
 
 
-def optimize(graph: Graph, geometry: Geometry, seed: int, time_limit: float | None) -> Codes:
-    """A cheap partition. Without a time limit, the seed alone decides it."""
-    started, size = time.monotonic(), len(graph.charges)
-    effort = min(
-        max(_LEAST_EFFORT, _EFFORT_PER_EDGE * (len(graph.targets) + 10 * size)), _MOST_EFFORT
-    )
-    alone, rng = np.arange(size, dtype=np.int32), np.random.default_rng(seed)
-    best, work = _cycle(graph, geometry, alone, rng)
-    gains = gains_by_node(graph, geometry, best)
+class Optimizer:
+    """Seeks a cheap partition. `labels` starts as that of one cycle."""
 
-    # Shake the nodes that hold on weakly. If that yields next to nothing, a large graph is done.
-    before, order = gains.sum(), _shuffled(size, rng)
-    weak = order[gains[order] <= _WEAK_GAIN]
-    sweeps = min(_SWEEPS, 1 + size // max(1, 3 * len(weak)))
-    labels, _ = move_nodes(graph, geometry, best, weak, seed, heat=_HEATS[0], sweeps=sweeps)
-    best, gains = _cross(best, gains, labels, gains_by_node(graph, geometry, labels))
-    if gains.sum() - before <= _NEGLIGIBLE * before and len(graph.targets) > _LARGE_EDGES:
-        effort = 0
-    sweeps = min(_SWEEPS, max(3, 10 * effort // work))
+    def __init__(self, graph: Graph, geometry: Geometry, seed: int) -> None:
+        self._graph, self._geometry, self._seed = graph, geometry, seed
+        self._started, self._rng = time.monotonic(), np.random.default_rng(seed)
+        alone = np.arange(len(graph.charges), dtype=np.int32)
+        self.labels, self._work = _cycle(graph, geometry, alone, self._rng)
 
-    def vary(index: int) -> tuple[Codes, Integers, int]:
-        """Anneal the best partition so far, or now and then a fresh one; then run a cycle."""
-        rng = np.random.default_rng([seed, index])
-        heat = np.exp(rng.uniform(*np.log(_HEATS))) if index > 1 else 0.7 + 0.5 * index
-        start, order = alone if index % 4 == 3 else best, _shuffled(size, rng)
-        noise = int(rng.integers(2**62))
-        hot, annealing = move_nodes(graph, geometry, start, order, noise, heat=heat, sweeps=sweeps)
-        labels, cycling = _cycle(graph, geometry, hot, rng)
-        return labels, gains_by_node(graph, geometry, labels), annealing + cycling
+    def improve(self, time_limit: float | None) -> Codes:
+        """A cheaper partition. Without a time limit, the seed alone decides it."""
+        graph, geometry, seed, size = self._graph, self._geometry, self._seed, len(self.labels)
+        best, work, alone = self.labels, self._work, np.arange(size, dtype=np.int32)
+        effort = _EFFORT_PER_EDGE * (len(graph.targets) + 10 * size)
+        effort = min(max(_LEAST_EFFORT, effort), _MOST_EFFORT)
+        gains = gains_by_node(graph, geometry, best)
+        # Shake the nodes that hold on weakly. If that yields little, a large graph is done.
+        before, order = gains.sum(), _shuffled(size, self._rng)
+        weak = order[gains[order] <= _WEAK_GAIN]
+        sweeps = min(_SWEEPS, 1 + size // max(1, 3 * len(weak)))
+        labels, _ = move_nodes(graph, geometry, best, weak, seed, heat=_HEATS[0], sweeps=sweeps)
+        best, gains = _cross(best, gains, labels, gains_by_node(graph, geometry, labels))
+        if gains.sum() - before <= _NEGLIGIBLE * before and len(graph.targets) > _LARGE_EDGES:
+            effort = 0
+        sweeps = min(_SWEEPS, max(3, 10 * effort // work))
 
-    tries, spent = 0, 0
-    while spent < effort if time_limit is None else time.monotonic() - started < time_limit:
-        report("Improving the clusters")
-        for labels, others, work in parallel_map(vary, range(tries, tries + _TRIES_PER_ROUND)):
-            best, gains = _cross(best, gains, labels, others)
-            spent += work
-        tries += _TRIES_PER_ROUND
-    while not np.array_equal(settled := move_nodes(graph, geometry, best, alone, 0)[0], best):
-        best = settled
-    return best
+        def vary(index: int) -> tuple[Codes, Integers, int]:
+            """Anneal the best partition so far, or now and then a fresh one; then run a cycle."""
+            rng = np.random.default_rng([seed, index])
+            heat = np.exp(rng.uniform(*np.log(_HEATS))) if index > 1 else 0.7 + 0.5 * index
+            start, order = alone if index % 4 == 3 else best, _shuffled(size, rng)
+            noise = int(rng.integers(2**62))
+            hot, annealing = move_nodes(
+                graph, geometry, start, order, noise, heat=heat, sweeps=sweeps
+            )
+            labels, cycling = _cycle(graph, geometry, hot, rng)
+            return labels, gains_by_node(graph, geometry, labels), annealing + cycling
+
+        tries, spent = 0, 0
+        while (
+            spent < effort if time_limit is None else time.monotonic() - self._started < time_limit
+        ):
+            report("Improving the clusters")
+            for labels, others, work in parallel_map(vary, range(tries, tries + _TRIES_PER_ROUND)):
+                best, gains = _cross(best, gains, labels, others)
+                spent += work
+            tries += _TRIES_PER_ROUND
+        while not np.array_equal(settled := move_nodes(graph, geometry, best, alone, 0)[0], best):
+            best = settled
+        return best
 
 
 def _cycle(

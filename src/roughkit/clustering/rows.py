@@ -38,7 +38,7 @@ class RowTolerance:
         if not table.attributes:
             raise InputError("the table has no attribute to measure distances by")
         self.table = table
-        columns = [table.column(name) for name in table.attributes]
+        columns = table.attribute_columns()
         rows = distinct_rows(columns, None, len(table))
         self.gower = Gower(columns, len(table), squared=distance == "rms")
         # A row of holes is like no other row, not even its own copies.
@@ -67,8 +67,8 @@ class RowTolerance:
 
     def widen(self) -> None:
         """Let more rows be similar, and fewer dissimilar."""
-        known = self._sample[np.isfinite(self._sample) & (self._sample > 0)]
-        similar = max(_WIDENING * self.similar, known.min(initial=1))
+        least = self._sample.min(initial=1, where=self._sample > 0)
+        similar = max(_WIDENING * self.similar, least)
         self.similar, self.different = (
             _rounded(similar),
             _rounded(max(_WIDENING * self.different, similar)),

@@ -10,8 +10,9 @@ from roughkit.enumeration.pairs import PairProblem
 from roughkit.execution import report
 from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.distinct import scramble
-from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor, surely_alike
+from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, surely_alike
 from roughkit.spaces.neighbours import Neighbours
+from roughkit.spaces.routes import ROWS_PER_SCAN, Route, may_meet
 from roughkit.spaces.scanner import Scanner
 
 _VISITS_PER_CALL = 2_000_000
@@ -97,59 +98,73 @@ class _ScannedWalk(Walk):
 
     def __init__(self, scanner: Scanner, attributes: list[int]) -> None:
         super().__init__(attributes)
-        self._scanner, self._size = scanner, len(scanner.fitted.rows.weights)
+        arranged = scanner.arranged(attributes, (), scanner.size)
+        self._index = arranged.index if arranged else scanner.index
+        self._seats = arranged.seats if arranged else np.arange(scanner.size)
+        self._decision, self._size = scanner.decision, self._index.neighbours.codes.shape[1]
         self._sets = bits.zeros(2, self._size)
 
     def offer(self, rows: Integers) -> None:
         self._admit(self.attributes, rows, self._sets, strict=False)
-        is_member = bits.unpack(self._sets[0], self._size)
-        self.members = np.concatenate((self.members, rows[is_member[rows]]))
+        is_member = bits.unpack(self._sets[0], self._size)[self._seats[rows]]
+        self.members = np.concatenate((self.members, rows[is_member]))
 
     def try_without(self, attribute: int) -> None:
         fewer, sets = [a for a in self.attributes if a != attribute], bits.zeros(2, self._size)
         sets[0] = self._sets[0]
-        if self._admit(fewer, self.members[::-1].copy(), sets, strict=True):
+        if self._admit(fewer, self.members[::-1], sets, strict=True):
             self.attributes, self._sets = fewer, sets
 
     def _admit(self, attributes: list[int], rows: Integers, sets: Words, *, strict: bool) -> bool:
-        order = np.array([*attributes, len(self._scanner.fitted.table.attributes)])
-        seen, step = (
-            bits.zeros(1, self._size),
-            min(1024, 1 + _VISITS_PER_CALL // self._scanner.tiles),
-        )
+        order, index = np.array([*attributes, self._decision]), self._index
+        if len(index.boxes.keys):
+            index = index._replace(boxes=index.boxes.only(attributes))
+        tiles = bits.tiles_for(self._size)
+        scratch = bits.zeros(1, self._size), np.empty(tiles, np.int64)
+        step = min(ROWS_PER_SCAN, 1 + _VISITS_PER_CALL // tiles)
         for start in range(0, len(rows), step):
             report("Walking the order")
-            cursor = new_cursor(rows[start : start + step], order)
-            if not _admit(*self._scanner.index[:2], cursor, strict, sets, seen):
+            seats = self._seats[rows[start : start + step]]
+            if not _admit(*index.start(order, seats), strict, sets, *scratch):
                 return False
         return True
 
 
 @kernel
 def _admit(
-    neighbours: Neighbours, masks: Masks, cursor: Cursor, strict: bool, sets: Words, seen: Words
+    neighbours: Neighbours,
+    masks: Masks,
+    cursor: Cursor,
+    route: Route,
+    strict: bool,
+    sets: Words,
+    seen: Words,
+    seen_tiles: Integers,
 ) -> bool:
     """`sets` holds the members, then the rows that they see. If `strict`, all must fit."""
     tiles, chosen = len(masks.words), len(cursor.attributes) - 1
     for i, x in enumerate(cursor.xs):
-        bit = ONE << np.uint64(x & 63)
+        bit, filled = ONE << np.uint64(x & 63), 0
         fits = not sets[1, x >> 6] & bit
         for t in range(tiles if fits else 0):
+            if not may_meet(route, i, t):
+                continue
             rows = everyone(masks, t) & ~surely_alike(neighbours, masks, cursor, i, t, chosen)
             for stage in range(2):
                 if tile.occupied(rows):
-                    passed = narrow(
-                        neighbours, masks, cursor, i, t, stage * chosen, chosen + stage, rows
-                    )
+                    begin, end = stage * chosen, chosen + stage
+                    passed = narrow(neighbours, masks, cursor, i, t, begin, end, rows)
                     rows = rows ^ passed if stage else passed
             if tile.occupied(rows & tile.load(sets, t)):
                 fits = False
                 break
-            tile.store(seen, t, rows)
+            tile.store(seen, filled, rows)
+            seen_tiles[filled] = tiles + t
+            filled += tile.occupied(rows) != 0
         if fits:
             sets[0, x >> 6] |= bit
-            for t in range(tiles):
-                tile.store(sets, tiles + t, tile.load(sets, tiles + t) | tile.load(seen, t))
+            for k, t in enumerate(seen_tiles[:filled]):
+                tile.store(sets, t, tile.load(sets, t) | tile.load(seen, k))
         elif strict:
             return False
     return True

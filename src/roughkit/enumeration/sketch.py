@@ -14,7 +14,7 @@ from roughkit.spaces.scanner import Scanner
 PROBES = 128
 _HELPFUL = 0.1
 _MOST_CAUTIOUS = 12
-_PATIENCES = 1, 2, 4, 8
+_PATIENCES = 1, 2, 4, 8  # an impatient draw takes a worse column, for variety
 
 
 class Sketch:
@@ -39,9 +39,7 @@ class Sketch:
         self.honest_gains: list[float] = []
         """What each attribute added, with each probe left out of its own granule."""
         self.aim, self._caution = 1.0, caution
-        self._patience = rng.choice(
-            _PATIENCES
-        )  # an impatient draw takes a worse column, for variety
+        self._patience = rng.choice(_PATIENCES)
 
     def add(self, attributes: Sequence[int]) -> "Sketch":
         """Add attributes. A draw never goes back, so this changes the state itself."""
@@ -67,7 +65,9 @@ class Sketch:
         gains = self._rng.random(len(candidates)) - 2  # no ties, and below any agreement
         now = self.agreement + self._caution * (self._honest - self.agreement)
         helpful = now + _HELPFUL * (1 - now)
-        order = np.argsort(gains)[: self._patience * self._tried]
+        most = min(len(gains), self._patience * self._tried)
+        order = np.argpartition(gains, most - 1)[:most]
+        order = order[np.argsort(gains[order])]
         _try(
             *self._scanner.index[:2],
             self._cursor,

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers
+from roughkit import bits, tile
+from roughkit.arrays import Floats, Words
 from roughkit.errors import InputError, check_choice, check_memory
-from roughkit.execution import report, threads
+from roughkit.execution import map_slices, parallel_map, report, threads
 from roughkit.measures.distances import boundary_distance, space_distance
 from roughkit.spaces.concepts import with_concept
+from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granulate import Granulator
+from roughkit.spaces.granules import Granules, dependency
 from roughkit.spaces.model import Model
 from roughkit.summary import Grid, Summarized, Summary
 from roughkit.tables.table import Names, Table
 
-_LINEAR_FROM_ROWS = 20_000
-_COUNTS_AT_ONCE = 1 << 20
+_BITS_AT_ONCE = 1 << 26
 
 
 def significance(
@@ -53,19 +55,32 @@ def significance(
     with threads():
         granulator = Granulator(table, model)
         chosen = set(table.locate(table.attributes if attributes is None else attributes))
-        space, found = granulator.space(sorted(chosen)), {}
-        before = space.dependency() if by == "dependency" else 0.0
-        for a, name in enumerate(table.attributes):
-            other = granulator.space(sorted(chosen ^ {a}))
-            if by == "dependency":
-                found[name] = (
-                    before - other.dependency() if a in chosen else other.dependency() - before
-                )
-            else:
-                found[name] = (space_distance if by == "space" else boundary_distance)(
-                    space, other, degrees
-                )
-    return found
+        if by == "dependency":
+            changes = _dependency_changes(granulator, chosen)
+            return {name: changes[a] for a, name in enumerate(table.attributes)}
+        space = granulator.space(sorted(chosen))
+        distance = space_distance if by == "space" else boundary_distance
+        return {
+            name: distance(space, granulator.space(sorted(chosen ^ {a})), degrees)
+            for a, name in enumerate(table.attributes)
+        }
+
+
+def _dependency_changes(granulator: Granulator, chosen: set[int]) -> dict[int, float]:
+    """What dropping each chosen attribute loses, and what adding each other gains."""
+    whole = granulator.empty.add(sorted(chosen))
+    before, is_monotone = dependency(whole), not granulator.fitted.is_joint
+
+    def losses(others: Granules, left: list[int]) -> dict[int, float]:
+        """By halves, so that what the others make certain is not looked at again."""
+        if len(left) == 1 or (is_monotone and dependency(others) == before):
+            return dict.fromkeys(left, before - dependency(others))
+        early, late = left[: len(left) // 2], left[len(left) // 2 :]
+        return losses(others.add(late), early) | losses(others.add(early), late)
+
+    outside = set(range(len(granulator.table.attributes))) - chosen
+    changes = {a: dependency(whole.add([a])) - before for a in outside}
+    return changes | (losses(granulator.empty, sorted(chosen)) if chosen else {})
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,29 +114,43 @@ def attribute_distances(table: Table, model: Model | None = None) -> AttributeDi
     check_memory(32.0 * count**2, f"the distances of {count:,} columns", "exclude some")
     with threads():
         granulator = Granulator(table, (model or Model()).replace(joint=False, metric="chebyshev"))
-        rows = granulator.fitted.rows
-        shared = np.zeros((count, count), np.int64)
-        if (
-            len(rows.weights) > _LINEAR_FROM_ROWS
-            and granulator.fitted.neighbours.is_equality()[:-1].all()
-        ):
-            for a, b in itertools.combinations_with_replacement(range(count), 2):
-                shared[a, b] = (
-                    granulator.storage([a, b]).weigh(rows.weights).astype(np.int64) @ rows.weights
-                )
-        else:
-            for a in range(count):
-                report("Comparing columns", a, count)
-                shared[a, a:] = _shared_pairs(granulator, a, np.arange(a, count))
+        size, distinct = len(table), len(granulator.fitted.rows.weights)
+        by_bits = _suits_bits(count, size, distinct)
+        apart = _apart_by_bits(granulator.fitted) if by_bits else _apart_by_sums(granulator)
+    return AttributeDistances(list(table.attributes), apart / size**2)
+
+
+def _suits_bits(count: int, size: int, distinct: int) -> bool:
+    """The two ways' costs per attribute, in nanoseconds."""
+    return size * size * (1.5 + count / 1400) < count * (50 * distinct + 30_000)
+
+
+def _apart_by_bits(fitted: Fitted) -> Floats:
+    """For each two attributes, the pairs of rows that just one takes as alike. For few rows."""
+    rows, count = fitted.rows.merged, len(fitted.table.attributes)
+    apart, step = np.zeros((count, count)), max(1, _BITS_AT_ONCE // max(count, 64) // len(rows))
+    for start in range(0, len(rows), step):
+        report("Comparing columns", start, len(rows))
+        xs = rows[start : start + step]
+        words = fitted.separations(xs.repeat(len(rows)), np.tile(rows, len(xs)))
+        sets = np.pad(words, ((0, 0), (0, -words.shape[1] % tile.WORDS)))
+
+        def compare(part: slice, sets: Words = sets) -> None:
+            apart[part] += bits.distances(sets[part], sets)
+
+        map_slices(compare, count, sets.size / 8, longest=64)
+    return apart
+
+
+def _apart_by_sums(granulator: Granulator) -> Floats:
+    """The same, from the sizes of the granules of each two."""
+    weights, count = granulator.fitted.rows.weights, len(granulator.table.attributes)
+
+    def alike_pairs(pair: tuple[int, int]) -> int:
+        return int(granulator.storage(pair).weigh(weights).astype(np.int64) @ weights)
+
+    pairs = list(itertools.combinations_with_replacement(range(count), 2))
+    shared = np.zeros((count, count), np.int64)
+    shared[np.triu_indices(count)] = parallel_map(alike_pairs, pairs, "Comparing columns")
     shared = np.maximum(shared, shared.T)
-    matrix = (shared.diagonal()[:, None] + shared.diagonal() - 2 * shared) / len(table) ** 2
-    return AttributeDistances(list(table.attributes), matrix)
-
-
-def _shared_pairs(granulator: Granulator, a: int, others: Integers) -> Integers:
-    """How many ordered pairs of rows are alike in attribute `a` and in each of the others."""
-    weights = granulator.fitted.rows.weights
-    blocks = np.array_split(
-        np.arange(len(weights)), 1 + len(weights) * len(others) // _COUNTS_AT_ONCE
-    )
-    return sum(granulator.scanner.counts([a], xs, others)[0] @ weights[xs] for xs in blocks)  # type: ignore[return-value]
+    return (shared.diagonal()[:, None] + shared.diagonal() - 2 * shared).astype(float)

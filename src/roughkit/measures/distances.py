@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from roughkit import bits
-from roughkit.arrays import Floats, Integers, Mask
+from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.errors import InputError, check_memory
 from roughkit.execution import threads
-from roughkit.spaces.concepts import Levels, sides
+from roughkit.spaces.concepts import Levels, is_crisp, sides
 from roughkit.spaces.space import Space
 from roughkit.spaces.storage import Partition
 from roughkit.spaces.universe import Objects
 from roughkit.summary import Grid, Summarized, Summary
 
 _ROUNDING = 1e-13
+Regions = tuple[Mask, Mask]
 
 
 def _degrees(space: Space, concept: Any) -> Floats:
@@ -52,10 +53,13 @@ def space_distance(space: Space, other: Space, concept: Any = None) -> float:
     """
     with threads():
         both, degrees = space.meet(other), _degrees(space, concept)
-        apart = space.weigh(degrees) + other.weigh(degrees)
-        return (
-            float(without_rounding(apart - 2 * both.weigh(degrees), apart).sum()) / len(space) ** 2
-        )
+        return distance_by_masses(*(it.weigh(degrees) for it in (space, other, both)))
+
+
+def distance_by_masses(first: Array, second: Array, shared: Array) -> float:
+    """The space distance, from the mass of each granule in two spaces and in their meet."""
+    apart = first + second
+    return float(without_rounding(apart - 2 * shared, apart).sum()) / len(apart) ** 2
 
 
 def without_rounding(differences: Floats, scale: Floats) -> Floats:
@@ -63,10 +67,19 @@ def without_rounding(differences: Floats, scale: Floats) -> Floats:
     return np.where(differences > _ROUNDING * scale, differences, 0)
 
 
-def regions(space: Space, degrees: Floats, levels: Levels) -> tuple[Mask, Mask]:
+def regions(space: Space, degrees: Floats, levels: Levels, masses: Floats | None = None) -> Regions:
     """The positive region of a concept, and all but its negative region."""
     inside, not_outside = sides(degrees, levels)
+    if is_crisp(degrees):
+        masses = space.weigh(degrees) if masses is None else masses
+        return masses == space.sizes, masses > 0
     return space.lower_mask(inside), space.upper_mask(not_outside)
+
+
+def distance_by_regions(first: Regions, second: Regions, degrees: Floats) -> float:
+    """The boundary distance, from a concept's regions in two spaces."""
+    one, other = (upper & ~lower for lower, upper in (first, second))
+    return float(degrees[one ^ other].sum()) / len(degrees)
 
 
 def boundary_distance(
@@ -78,10 +91,8 @@ def boundary_distance(
     """
     space.objects.check_same(other.objects)
     degrees = space.membership(concept)
-    first, second = (
-        upper & ~lower for lower, upper in (regions(it, degrees, levels) for it in (space, other))
-    )
-    return float(degrees[first ^ second].sum()) / len(space)
+    first, second = (regions(it, degrees, levels) for it in (space, other))
+    return distance_by_regions(first, second, degrees)
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,6 +11,7 @@ from roughkit.arrays import Array, Floats, Integers, Words
 from roughkit.errors import InputError, check_choice, check_memory
 from roughkit.execution import map_slices, threads
 from roughkit.measures.distances import without_rounding
+from roughkit.measures.overlaps import counts_apart
 from roughkit.spaces.concepts import with_concept
 from roughkit.spaces.gower import Gower
 from roughkit.spaces.granulate import granulate
@@ -20,7 +21,7 @@ from roughkit.summary import Grid, Summarized, Summary, counted
 from roughkit.tables.table import Names, Table
 
 TIE = 1e-9
-_DISTANCES_AT_ONCE = 1 << 20
+_DISTANCES_AT_ONCE = 1 << 17  # so that they stay in the cache
 _MOST_CLUSTERS = 50
 _GRANULE_SHARE = 0.1
 _CUTOFF_SHARE = 0.7
@@ -82,7 +83,8 @@ def density_peaks(
 ) -> Peaks:
     """Cluster objects around the densest of their granules.
 
-    It holds n * n bits, and takes time cubic in n at a very small constant: seconds for 20,000.
+    It holds n * n bits. Time is quadratic in n, or cubic at a very small constant under a model
+    with large granules: seconds for 20,000.
 
     Args:
         source: A space, or a table. A table's decision is not used, so there are no cuts.
@@ -111,9 +113,7 @@ def density_peaks(
         else:
             degrees = None if concept is None else source.membership(concept)
             objects, sets = source.universe, source.storage.rows(np.arange(size))
-        peaks = _peaks(
-            objects, lambda part: bits.distances(sets[part], sets) / size, clusters, cutoff, kernel
-        )
+        peaks = _peaks(objects, _crisp_distances(sets, size, size), clusters, cutoff, kernel)
         if degrees is None:
             return peaks
         within = []
@@ -127,10 +127,14 @@ def density_peaks(
 def _granules(table: Table, attributes: Names, model: Model | None) -> Words:
     if model is not None:
         return granulate(table, attributes, model).storage.rows(np.arange(len(table)))
-    chosen = table.locate(table.attributes if attributes is None else attributes)
-    gower = Gower([table.column(table.attributes[a]) for a in chosen], len(table), squared=True)
+    gower = Gower(table.keeping(attributes).attribute_columns(), len(table), squared=True)
     members = max(2, round(min(_GRANULE_SHARE * len(table), 4 * len(table) ** 0.5)))
     return np.concatenate(gower.nearest(gower.points, members, bits.pack))
+
+
+def _crisp_distances(sets: Words, width: int, size: int) -> Distances:
+    apart = counts_apart(sets, width)
+    return lambda part: apart(part) / size
 
 
 def _fuzzy_distances(sets: Words, degrees: Floats) -> Distances:
@@ -140,8 +144,8 @@ def _fuzzy_distances(sets: Words, degrees: Floats) -> Distances:
     packed = bits.transpose(bits.transpose(sets, size)[used], len(sets))
     weights = degrees[used]
     if (weights == 1).all():
-        return lambda part: bits.distances(packed[part], packed) / size
-    masses, step = bits.Scale.of(weights).weigh(packed), max(1, _DISTANCES_AT_ONCE // len(used))
+        return _crisp_distances(packed, len(used), size)
+    masses, step = bits.Scale.of(weights).weigh(packed), max(1, 8 * _DISTANCES_AT_ONCE // len(used))
 
     def distances(part: slice) -> Floats:
         own = bits.unpack(packed[part], len(used)) * weights
@@ -164,9 +168,9 @@ def _peaks(
     size = len(objects)
 
     def over_blocks(function: Callable[[slice], Array], stage: str) -> Array:
-        longest = max(1, _DISTANCES_AT_ONCE // size)
+        longest = max(16, _DISTANCES_AT_ONCE // size)
         return np.concatenate(
-            map_slices(function, size, size * size / 500, longest=longest, stage=stage)
+            map_slices(function, size, 20 * size + size * size / 2000, longest=longest, stage=stage)
         )
 
     if cutoff is None:
@@ -174,8 +178,12 @@ def _peaks(
         cutoff = _CUTOFF_SHARE * float(np.median(sample[sample > 0])) if sample.any() else 1.0
 
     def densities(part: slice) -> Floats:
-        ratios = distances(part) / cutoff
-        weights = np.exp(-(ratios**2)) if kernel == "gaussian" else (ratios < 1 - TIE) * 1.0
+        weights = distances(part)
+        if kernel == "gaussian":
+            weights *= weights
+            np.exp(np.multiply(weights, -1 / cutoff / cutoff, out=weights), out=weights)
+        else:
+            weights = (weights < cutoff * (1 - TIE)).astype(float)
         weights[np.arange(len(weights)), np.arange(size)[part]] = 0
         return weights.sum(axis=1)
 

@@ -1,7 +1,9 @@
 """How coarse a space is, and how uncertain a concept is in it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,8 @@ import numpy as np
 from roughkit.arrays import Floats
 from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.measures.distances import boundary_distance, regions, space_distance
-from roughkit.spaces.concepts import Levels, sides
+from roughkit.measures.distances import distance_by_masses, distance_by_regions, regions
+from roughkit.spaces.concepts import Levels, is_crisp
 from roughkit.spaces.granulate import TableSpace
 from roughkit.spaces.space import Space
 from roughkit.summary import Grid, Summarized, Summary, plain
@@ -107,18 +109,17 @@ def uncertainty(
                 f"the granule of {label!r} is empty, and the measures divide by its size"
             )
         rough_entropy = float(np.log2(sizes).mean())
+        others = () if against is None else (against, space.meet(against))
+        measure = partial(_measure, space, others, levels, rough_entropy)
         overall: dict[str, Any] = {}
         if concept is not None:
-            overall = _measure(space, space.membership(concept), against, levels, rough_entropy)
-        elif against is not None:
-            overall["space_distance"] = space_distance(space, against)
-        table = space.table if isinstance(space, TableSpace) else None
-        if concept is None and table and table.target and not table.column(table.target).numeric:
+            overall = measure(space.membership(concept))
+        elif others:
+            overall["space_distance"] = distance_by_masses(sizes, others[0].sizes, others[1].sizes)
+        if concept is None and isinstance(space, TableSpace) and space.table.has_classes:
             overall["classes"] = {
-                label: ConceptMeasures(
-                    **_measure(space, rows.astype(float), against, levels, rough_entropy)
-                )
-                for label, rows in table.classes().items()
+                label: ConceptMeasures(**measure(rows.astype(float)))
+                for label, rows in space.table.classes().items()
             }
     return Uncertainty(
         entropy=max(0.0, math.log2(size) - rough_entropy),
@@ -129,17 +130,16 @@ def uncertainty(
 
 
 def _measure(
-    space: Space, degrees: Floats, against: Space | None, levels: Levels, rough_entropy: float
+    space: Space, others: Sequence[Space], levels: Levels, rough_entropy: float, degrees: Floats
 ) -> dict[str, float]:
+    """The measures of one concept. The `others`, if any, are a second space and the meet."""
     size, sizes, masses = len(space), space.sizes, space.weigh(degrees)
     means, is_own = np.clip(masses / sizes, 0, 1), space.storage.diagonal()
-    if np.isin(degrees, (0, 1)).all():
+    lower, upper = regions(space, degrees, levels, masses)
+    if is_crisp(degrees):
         differences = float(np.where(degrees, sizes - masses, masses).sum())
-        lower, upper = masses == sizes, masses > 0
-        sides(degrees, levels)
     else:
         differences = space.storage.differences(degrees)
-        lower, upper = regions(space, degrees, levels)
     roughness = 1 - int(lower.sum()) / int(upper.sum()) if upper.any() else 0.0
     pairs = int(sizes.sum() - is_own.sum())
     measures = {
@@ -151,7 +151,10 @@ def _measure(
         "information": max(0.0, np.sum(degrees.sum() - masses)) / size**2,
         "consistency": 1 - differences / pairs if pairs else 1.0,
     }
-    if against is not None:
-        measures["space_distance"] = space_distance(space, against, degrees)
-        measures["boundary_distance"] = boundary_distance(space, against, degrees, levels=levels)
+    if others:
+        theirs, shared = (it.weigh(degrees) for it in others)
+        measures["space_distance"] = distance_by_masses(masses, theirs, shared)
+        measures["boundary_distance"] = distance_by_regions(
+            (lower, upper), regions(others[0], degrees, levels, theirs), degrees
+        )
     return {name: float(value) for name, value in measures.items()}

@@ -180,7 +180,7 @@ def flows(found: Flows, ax: Axes | None = None) -> Axes:
 def granules(table: Table, found: Granules, ax: Axes | None = None) -> Axes:
     """The granules of a table with their representatives, along the two widest directions."""
     ax = style.axes(ax, "Granules, each in one colour, and their representatives")
-    columns = [table.column(name) for name in table.attributes]
+    columns = table.attribute_columns()
     if len(columns) == 2:
         rng = np.random.default_rng(0)
         points = np.stack([_place(ax.xaxis, columns[0], rng), _place(ax.yaxis, columns[1], rng)])

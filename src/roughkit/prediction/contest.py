@@ -30,7 +30,7 @@ class Contest:
 
     def __init__(self, sample: Sample, seed: int, columns: Sequence[Column] | None = None) -> None:
         self.sample, self._rng = sample, np.random.default_rng(seed)
-        self.columns = sample.columns() if columns is None else columns
+        self.columns = sample.table.attribute_columns() if columns is None else columns
         self.index, self.start = indexed(sample, self.columns), Soft.start(sample)
         self.alone, _, _ = self.start.trial(
             self.index, np.arange(len(self.columns)), _HALVINGS_ALONE

@@ -79,7 +79,7 @@ def rank_attributes(
         raise InputError(f"draws is {draws}; it must be 1 or more")
     with threads(jobs):
         sample = Sample(table, model or Model(), None, MOST_ROWS)
-        real = sample.columns()
+        real = sample.table.attribute_columns()
         shadows = sample.shadows(
             real, max(len(real), _FEWEST_SHADOWS) * bool(real), np.random.default_rng(seed)
         )

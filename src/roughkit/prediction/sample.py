@@ -55,13 +55,11 @@ class Sample:
     """Up to `most` rows, drawn by their content, with the classes as even as they can be."""
 
     def __init__(self, table: Table, model: Model, groups: Integers | None, most: int) -> None:
-        if table.target is None:
-            raise InputError("this needs a decision to predict; name one with --target")
         self.model, self.stated = model, Stated(table, model)
-        decision = self.stated.column(table.target)
+        decision = self.stated.column(table.required_decision().name)
         rows = _draw(table, decision, most)
         self.table = table.pick(table.attributes, decision, rows)
-        self.decision = self.table.column(table.target)
+        self.decision = self.table.required_decision()
         self.groups = None if groups is None else groups[rows]
 
     def rebuilt(self, columns: Sequence[Column]) -> tuple[Table, Model]:
@@ -70,10 +68,6 @@ class Sample:
         renamed = [Column(str(a), *it[1:]) for a, it in enumerate(columns)]
         table = self.table.with_columns(renamed, self.decision._replace(name="d"))
         return table, self.model.renamed(originals)
-
-    def columns(self) -> list[Column]:
-        """The attributes."""
-        return [self.table.column(name) for name in self.table.attributes]
 
     def shadows(
         self, columns: Sequence[Column], count: int, rng: np.random.Generator

@@ -41,13 +41,14 @@ class Test:
     value: float
     holes_pass: bool
 
-    def passes(self, matrix: Floats) -> Mask:
+    def passes(self, matrix: Floats, rows: Integers | slice = slice(None)) -> Mask:
         """Which rows meet it."""
-        cells, is_hole = matrix[self.line], np.isnan(matrix[self.line])
+        cells = matrix[self.line][rows]
         if self.operator == _MISSING:
-            return is_hole
+            return np.isnan(cells)
         compare = (np.less_equal, np.greater, np.equal, np.not_equal)[self.operator]
-        return np.where(is_hole, self.holes_pass, compare(cells, self.value))
+        meets, is_hole = compare(cells, self.value), np.isnan(cells)
+        return meets | is_hole if self.holes_pass else meets & ~is_hole
 
     def miss(self, matrix: Floats, spread: float) -> Floats:
         """How badly each row fails: up to 1 by the distance for a number, and half for a hole."""

@@ -68,7 +68,7 @@ def _grow(tests: Tests, in_play: Mask, concept: Mask, weight: float, longest: fl
         and (test := tests.best(rows, concept, weight))
     ):
         rule.append(test)
-        rows = rows[test.passes(tests.matrix)[rows]]
+        rows = rows.compress(test.passes(tests.matrix, rows))
     return rule
 
 
@@ -78,7 +78,7 @@ def _shorten(
     """Cut off the longest tail of conditions that, together, could have purified it by chance."""
     rows, counts = np.flatnonzero(in_play), []
     for test in rule:
-        rows = rows[test.passes(tests.matrix)[rows]]
+        rows = rows.compress(test.passes(tests.matrix, rows))
         counts.append(np.bincount(concept[rows], minlength=2).tolist())
     for length, (bad_before, good_before) in enumerate(counts[:-1], 1):
         bad, good = counts[-1]

@@ -19,10 +19,10 @@ class GranuleNeighbours:
     """A row's granule is its nearest training rows, so that granules overlap."""
 
     def __init__(self, table: Table, neighbours: int, granule_size: int) -> None:
-        self.columns = [table.column(name) for name in table.attributes]
+        self.columns = table.attribute_columns()
         self._gower = Gower(self.columns, len(table), squared=False, deviations=_DEVIATIONS)
         self._neighbours, self._size = min(neighbours, len(table)), granule_size
-        decision = table.column(str(table.target))
+        decision = table.required_decision()
         self._classes = np.eye(len(decision.values))[decision.codes - 1]
         granules = self._granules(self._gower.points)
         self._holders, self._sizes = granules.T.tocsr(), granules.sum(axis=1)

@@ -68,7 +68,7 @@ class Rules(Summarized):
     """The rules that `induce_rules` found, as a sequence: class by class, strongest first."""
 
     def __init__(self, table: Table, tests: Tests, found: Sequence[tuple[int, list[Test]]]) -> None:
-        decision = table.column(str(table.target))
+        decision = table.required_decision()
         self.target, self.classes, self.rows = table.target, decision.labels(), len(table)
         self.columns = [it._replace(codes=it.codes[:0]) for it in tests.columns]
         self._tests = [own for _, own in found]
@@ -272,7 +272,7 @@ def induce_rules(
         table = table.subset(np.flatnonzero(np.isin(table.objects, attributes.objects)))
     table = table.keeping(getattr(attributes, "attributes", attributes))
     concepts = list(table.classes().values())
-    columns = [table.column(name) for name in table.attributes]
+    columns = table.attribute_columns()
     tests = Tests(columns, list(map(Stated(table, model).reading, table.attributes)), len(table))
     with threads(jobs):
         covers = map_jobs(lambda it: cover(tests, it, prune=prune), concepts, "Inducing rules")

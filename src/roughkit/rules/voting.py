@@ -67,7 +67,7 @@ class _Panel:
         places = np.repeat(np.arange(len(walks)), [len(walk.members) for walk in walks])
         members = np.concatenate([walk.members for walk in walks])
         self.members = bits.from_pairs(places, members, len(walks), len(fitted.rows.weights))
-        labels = whole.column(str(whole.target)).codes_of(fitted.columns[-1].labels())
+        labels = whole.required_decision().codes_of(fitted.columns[-1].labels())
         self._classes = np.array([0, *labels])[fitted.rows.codes[-1]] - 1
         self._class_sets = bits.from_pairs(
             self._classes, np.arange(len(self._classes)), max(labels), len(self._classes)
@@ -105,8 +105,8 @@ class Vote:
     """Bireducts of a table with classes. A large table is split, and each part gets its share."""
 
     def __init__(self, table: Table, model: Model, count: int, seed: int) -> None:
-        self.columns = [table.column(name) for name in table.attributes]
-        decision = table.column(str(table.target))
+        self.columns = table.attribute_columns()
+        decision = table.required_decision()
         order = distinct_rows(self.columns, decision, len(table)).by_content()
         parts = -(-len(table) // MOST_ROWS)
         used = min(parts, max(1, count // 4))

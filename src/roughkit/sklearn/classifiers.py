@@ -27,10 +27,8 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         with self._threads():
             table = self._table(X, y)
-            decision = table.column(str(table.target))._replace(numeric=False)
-            self._learner = self._learn(
-                table.with_columns(list(map(table.column, table.attributes)), decision)
-            )
+            decision = table.required_decision()._replace(numeric=False)
+            self._learner = self._learn(table.with_columns(table.attribute_columns(), decision))
         return self
 
     def _learn(self, table: Table) -> Any:

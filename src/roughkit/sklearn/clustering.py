@@ -48,7 +48,7 @@ class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
             table = self._table(X)
             self.granules_ = cluster(table, seed=self._seed(), **options)
         self.labels_ = self.granules_.labels
-        self._columns = list(map(table.column, table.attributes))
+        self._columns = table.attribute_columns()
         return self
 
     def predict(self, X: Any) -> Integers:

@@ -32,6 +32,11 @@ def with_concept(table: Table, concept: Any, membership: str | None) -> tuple[Ta
     return table.subset(without=membership), degrees_of(table, degrees)
 
 
+def is_crisp(degrees: Floats) -> bool:
+    """Whether all degrees are 0 or 1."""
+    return bool(((degrees == 0) | (degrees == 1)).all())
+
+
 def sides(degrees: Floats, levels: Levels) -> tuple[Mask, Mask]:
     """The objects that count as inside the concept, and those that do not count as outside."""
     low, high = levels

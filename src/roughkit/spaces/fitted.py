@@ -36,7 +36,7 @@ class Fitted:
         self.model = model or Model()
         self._stated = Stated(table, self.model)
         attributes = [self._stated.column(name) for name in table.attributes]
-        self.decision = None if table.target is None else self._stated.column(table.target)
+        self.decision = self._stated.decision()
         self.columns = [*attributes, self.decision] if self.decision else attributes
         if rows is None:
             arrange = distinct_rows if merge else rows_as_they_are

@@ -74,6 +74,13 @@ class Granulator:
         """The numbers of the table's rows."""
         return Universe(self.table.objects)
 
+    def is_like(self, other: "Granulator") -> bool:
+        """Whether both have one table and one per-attribute model."""
+        same_model = self.model is other.model or (
+            not self.model.tolerances and self.model == other.model
+        )
+        return self.table is other.table and same_model and not self.model.joint
+
     def space(self, attributes: Sequence[int]) -> "TableSpace":
         """The space under some attributes."""
         return TableSpace(self, attributes)
@@ -130,6 +137,13 @@ class TableSpace(Space):
         else:  # nothing to fit
             storage = _partition((column.codes for column in columns), len(self.table))
         super().__init__(granulator.universe, storage, model.neighborhood)
+
+    def meet(self, other: Space) -> Space:
+        """The space whose granules are the intersections of the two spaces' granules."""
+        if not isinstance(other, TableSpace) or not self._granulator.is_like(other._granulator):
+            return super().meet(other)
+        both = self._granulator.space(sorted({*self._attributes, *other._attributes}))
+        return Space(self.objects, both.storage, f"{self.name} ∩ {other.name}")
 
     def membership(self, concept: Any) -> Floats:
         """A degree per row, from a class, a set of rows, or a number per row."""

@@ -1,5 +1,6 @@
 """Which rows of a scan must visit a tile: those whose granule reaches the box around it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,11 @@ class Boxes(NamedTuple):
     keys: Integers
     ends: Codes
 
+    def only(self, attributes: Sequence[int]) -> "Boxes":
+        """The boxes for a scan that uses only some attributes."""
+        kept = np.isin(self.keys, attributes)
+        return Boxes(self.keys[kept], self.ends.compress(kept, axis=1))
+
     def route(self, neighbours: Neighbours, xs: Integers) -> Route:
         """The route of some rows."""
         if not len(self.keys):
@@ -38,6 +44,15 @@ class Boxes(NamedTuple):
 
 NO_BOXES = Boxes(np.empty(0, np.int64), np.empty((2, 0, 0), np.int32))
 _EVERYWHERE = Route(NO_BOXES.ends, NO_BOXES.ends, np.empty(0, np.uint8), np.arange(ROWS_PER_SCAN))
+
+
+@inline
+def may_meet(route: Route, i: int, t: int) -> bool:
+    """Whether the granule of row i may meet tile t."""
+    reach, boxes, meets = route.reach, route.boxes, True
+    for key in range(reach.shape[1]):
+        meets &= (reach[0, key, i] <= boxes[1, key, t]) & (reach[1, key, i] > boxes[0, key, t])
+    return meets
 
 
 @inline

@@ -12,6 +12,7 @@ from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.arranged import Arranged
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores, score_rows
+from roughkit.spaces.rectangles import weigh_rectangles
 from roughkit.spaces.routes import ROWS_PER_SCAN
 from roughkit.spaces.scans import Index
 
@@ -19,6 +20,7 @@ VISIT = 20
 """The operations for one row, one tile and one set of attributes."""
 _MOST_COUNTS = 1 << 22
 _BUILDING, _BUILDING_PER_CELL = 50_000, 0.3  # in visits
+_RECTANGLE_VISITS = 2.5
 
 Scan = Callable[[Index, Integers, Integers, Array], None]
 """Given an index, an order of attributes and some rows, it fills their lines of a result."""
@@ -48,7 +50,11 @@ class Scanner:
 
     def weigh(self, attributes: Sequence[int], weights: Array, xs: Integers) -> Floats:
         """The sum of a weight per row over the granule of each of `xs`."""
-        arranged = self._arranged(attributes, (), len(xs))
+        if len(xs) * self.tiles > _RECTANGLE_VISITS * self.size:
+            totals = weigh_rectangles(self.fitted.neighbours, attributes, weights, xs)
+            if totals is not None:
+                return totals
+        arranged = self.arranged(attributes, (), len(xs))
         scale = bits.Scale.of(weights[arranged.rows] if arranged else weights)
 
         def scan(index: Index, order: Integers, xs: Integers, totals: Floats) -> None:
@@ -58,7 +64,7 @@ class Scanner:
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""
-        arranged, found = self._arranged(attributes, (), len(xs)), np.full((len(xs), 1), -1)
+        arranged, found = self.arranged(attributes, (), len(xs)), np.full((len(xs), 1), -1)
         return self._find(arranged, attributes, (), xs, found)[:, 0] >= 0
 
     def conflicts(self, attributes: Sequence[int], xs: Integers, share: int) -> Integers:
@@ -95,7 +101,7 @@ class Scanner:
         def scan(index: Index, order: Integers, xs: Integers, counts: Integers) -> None:
             index.add_counts(order, len(attributes), xs, counts)
 
-        arranged = self._arranged(attributes, others, len(xs))
+        arranged = self.arranged(attributes, others, len(xs))
         return self._fill(scan, arranged, attributes, [self.decision, *others], xs, counts)
 
     def alone(self, xs: Integers, candidates: Integers) -> Scores | None:
@@ -120,7 +126,7 @@ class Scanner:
         saved = max(1, others) * (spared * self.tiles - rows * visits)
         return attributes > 0 and saved > building
 
-    def _arranged(
+    def arranged(
         self, attributes: Sequence[int], others: Sequence[int], rows: int
     ) -> Arranged | None:
         """The index for one scan, if that pays. The last is kept, since it often serves again."""

@@ -35,6 +35,10 @@ class Stated:
             return column._replace(numeric=True)
         return column
 
+    def decision(self) -> Column | None:
+        """The decision, if there is one, with the type that its tolerance implies."""
+        return None if self._table.target is None else self.column(self._table.target)
+
     def among(self, columns: list[Column]) -> list[tuple[int, Tolerance]]:
         """The positions of those columns that have a tolerance, each with it."""
         stated = self._tolerances

@@ -41,7 +41,7 @@ class SpreadFitted(Fitted):
 
     def __init__(self, table: SpreadTable, model: Model) -> None:
         self.workers = workers = table.workers
-        decision = None if table.target is None else Stated(table, model).column(table.target)
+        decision = Stated(table, model).decision()
         report("Merging equal rows")
         rows = merge_rows(table, table.attributes, decision)
         own_model = model.renamed({name: name for name in [table.target] if name})

@@ -122,8 +122,7 @@ def _roles(table: Table) -> tuple[tuple[str, ...], dict[str, str]]:
 
 def narrowed(names: Sequence[str], table: Table) -> Table:
     """A table of only some columns and the decision."""
-    decision = None if table.target is None else table.column(table.target)
-    return table.with_columns([table.column(name) for name in names], decision)
+    return table.with_columns([table.column(name) for name in names], table.decision)
 
 
 def _column(name: str, table: Table) -> Column:
@@ -140,7 +139,7 @@ class _Fetched(Mapping[str, Column]):
     def __init__(self, workers: Workers, outline: Table, bands: list[Band]) -> None:
         self._workers, self._names = workers, dict.fromkeys(outline.columns)
         self._holders = {name: band.table for band in bands for name in band.names}
-        self._decision = None if outline.target is None else outline.column(outline.target)
+        self._decision = outline.decision
 
     def __getitem__(self, name: str) -> Column:
         if self._decision and name == self._decision.name:

@@ -1,7 +1,10 @@
 """The one place where text cells become typed columns, for every format."""
 
+import itertools
+import re
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +19,7 @@ from roughkit.tables.encode import (
     encode_labels,
     encode_numbers,
     encode_values,
+    looked_up,
     whole_as_integers,
 )
 from roughkit.tables.frames import factorize
@@ -27,7 +31,8 @@ MISSING_MARKS = frozenset(
     ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "<null>"]
 )
 _CELLS_AT_ONCE = 1 << 19
-_EVIDENCE_CELLS = 200_000
+_MEASURED = re.compile(r"\W*\d|\w+\s\d\d?,?\s\d{4}")
+"""How every number and date starts."""
 
 
 def type_cells(
@@ -37,18 +42,31 @@ def type_cells(
     marks: Collection[str] = MISSING_MARKS,
 ) -> Source:
     """Find the holes, numbers, dates and labels of a grid."""
-    typist = _Typist(grid, reading or Reading(), declared or Declarations(), marks)
-    parts = map_slices(
-        typist.type_batch,
-        len(grid.names),
-        50 * len(grid),
-        longest=max(1, _CELLS_AT_ONCE // max(1, len(grid))),
-        stage="Reading",
+    texts = grid.without_columns(set(grid.numbers))
+    typist = _Typist(texts, reading or Reading(), declared or Declarations(), marks)
+    batches: Any = {"longest": max(1, _CELLS_AT_ONCE // max(1, len(grid))), "stage": "Reading"}
+    parsed = sorted(grid.numbers)
+
+    def encode(part: slice) -> list[Column]:
+        block = np.stack([grid.numbers[index].to_numpy() for index in parsed[part]])
+        return _plain_numbers([grid.names[index] for index in parsed[part]], block)
+
+    numbers, others = (
+        itertools.chain.from_iterable(map_slices(function, count, 50 * len(grid), **batches))
+        for function, count in ((encode, len(parsed)), (typist.type_batch, len(texts.names)))
     )
+    columns = [next(numbers if i in grid.numbers else others) for i in range(len(grid.names))]
     notes = [note for name in grid.names for note in typist.notes.get(name, ())]
     if len(notes) > 20:
         notes[20:] = [f"{len(notes) - 20:,} more notes on columns are hidden."]
-    return Source([it for part in parts for it in part], typist.declared, grid.notes + notes, grid)
+    return Source(columns, typist.declared, grid.notes + notes, grid)
+
+
+def _plain_numbers(names: list[str], block: Array) -> list[Column]:
+    return [
+        whole_as_integers(it) if len(it.values) and it.values.item(-1).is_integer() else it
+        for it in encode_numbers(names, block)
+    ]
 
 
 def force_numbers(column: Column) -> Column:
@@ -80,22 +98,21 @@ class _Typist:
             numbers = cells.cast(pl.Float64, strict=False).rechunk().to_numpy(writable=True)
             plain[:] = self._plain(cells, numbers).reshape(shape).all(axis=1)
             block = numbers.reshape(shape) if plain.all() else numbers.reshape(shape)[plain]
-            found = encode_numbers(np.array(names)[plain].tolist(), block)
+            found = _plain_numbers(np.array(names)[plain].tolist(), block)
         columns = dict(zip(np.flatnonzero(plain).tolist(), found, strict=True))
-        for index, column in columns.items():
-            if len(column.values) and column.values[-1].is_integer():
-                columns[index] = whole_as_integers(column)
         if not plain.all():
             odd = cells if not plain.any() else cells.filter(np.repeat(~plain, shape[1]))
             indices, distinct = factorize(odd)
             texts = np.array([*map(tidy, distinct.to_list()), ""], object)
+            own: Array
             for i, own in zip(
                 np.flatnonzero(~plain).tolist(), indices.reshape(-1, shape[1]), strict=True
             ):
-                used = np.arange(len(texts))
+                used = texts
                 if len(names) > 1:
-                    used, own = np.unique(own, return_inverse=True)
-                columns[i] = self._type_texts(names[i], own % len(used), texts[used].tolist())
+                    present = np.unique(own)
+                    used, own = texts[present], present.searchsorted(own)
+                columns[i] = self._type_texts(names[i], own, used.tolist())
         return [columns[index] for index in range(len(names))]
 
     def _may_be_plain(self, cells: pl.Series) -> bool:
@@ -124,24 +141,21 @@ class _Typist:
         """The file's decimal mark, if anything shows it."""
         if self.reading.decimal:
             return self.reading.decimal
-        cells = self.grid.cells
-        if len(cells) > _EVIDENCE_CELLS:
-            cells = cells.gather(np.linspace(0, len(cells) - 1, _EVIDENCE_CELLS).astype(int))
+        cells = self.grid.sample()
         sample = notation.plain_form(cells.filter(cells.str.contains("[.,]")))
         points, commas = (notation.decimal_evidence(sample, mark) for mark in ".,")
         return "," if commas > points else "." if points else None
 
-    def _type_texts(self, name: str, indices: Integers, texts: list[str]) -> Column:
+    def _type_texts(self, name: str, indices: Array, texts: list[str]) -> Column:
         """Type the column whose rows point into tidy `texts`."""
-        counts = np.bincount(indices, minlength=len(texts))
-        counts[[not text or text in self.marks for text in texts]] = 0
-        known = np.flatnonzero(counts)
-        lookup: Array = np.full(len(texts), -1, np.int32)
-        lookup[known] = np.arange(len(known))
-        indices, texts, counts = lookup[indices], [texts[i] for i in known], counts[known]
+        is_known = np.array([bool(text) and text not in self.marks for text in texts])
+        lookup = (np.cumsum(is_known) * is_known).astype(np.int32)
+        texts = list(itertools.compress(texts, is_known))
+        indices, counts = looked_up(lookup, indices, len(texts) + 1)
+        indices, counts = indices - 1, counts[1:]
         problem = ""
-        has_digits = any(map(str.isdigit, "".join(texts[:: max(1, len(texts) // 200)])))
-        if name in self.declared.numeric or (has_digits and name not in self.declared.nominal):
+        may_measure = any(map(_MEASURED.match, texts[:: max(1, len(texts) // 200)]))
+        if name in self.declared.numeric or (may_measure and name not in self.declared.nominal):
             measured = self._measure(name, indices, texts, counts)
             if isinstance(measured, Column):
                 return measured
@@ -154,7 +168,7 @@ class _Typist:
         return encode_labels(name, indices, labels)._replace(problem=problem)
 
     def _measure(
-        self, name: str, indices: Integers, texts: list[str], counts: Integers
+        self, name: str, indices: Array, texts: list[str], counts: Integers
     ) -> Column | str:
         """The column as numbers or dates. Else the problem, if it seems meant as such; else ''."""
         plain = notation.plain_form(pl.Series(texts, dtype=pl.String))

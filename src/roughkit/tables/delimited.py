@@ -1,17 +1,15 @@
 """Text with a separator between cells: CSV, TSV, and UCI's .data files."""
 
 import csv
+import itertools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-from roughkit.arrays import Array
 from roughkit.errors import InputError
-from roughkit.execution import map_slices
-from roughkit.tables.grid import MOST_CELLS, Grid, check_cells
+from roughkit.tables.grid import Grid
 from roughkit.tables.layout import Line, lay_out
+from roughkit.tables.regular import read_regular
 from roughkit.tables.source import Reading
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -22,19 +20,34 @@ _TOO_WIDE_FOR_POLARS = 1000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-def read_delimited(text: str, reading: Reading, *, usually_bare: bool = False) -> Grid:
-    """The grid in some text."""
+class IrregularError(Exception):
+    """The start of a file is not enough to read it by."""
+
+
+def read_delimited(
+    text: str, reading: Reading, *, usually_bare: bool = False, file: Path | None = None
+) -> Grid:
+    """The grid in some text; or in a regular `file` of UTF-8, of which the text is the start."""
     stated = re.match(r'"?sep=(.)"?\s*$', next(lines_of(text), ""))
     separator = reading.separator or (stated[1] if stated else find_separator(text))
     lines = split_lines(text, separator)
     if stated:
         next(lines, None)
-    grid = lay_out(
-        lines,
-        reading.header,
-        usually_bare=usually_bare,
-        shortcut=lambda names, first: _read_regular(text, separator, names, first),
-    )
+
+    def shortcut(names: list[str], head: list[Line]) -> Grid | None:
+        grid, first = None, head[0][0] if head else 0
+        is_large = file or len(text) >= _WORTH_POLARS
+        if head and is_large and len(names) <= _TOO_WIDE_FOR_POLARS and separator != " ":
+            skipped = "".join(itertools.islice(lines_of(text), first - 1))
+            needs_text = reading.keep_cells or reading.na or reading.decimal == ","
+            rows = [] if needs_text or separator == ";" else [cells for _, cells in head]
+            content = file or text.encode()
+            grid = read_regular(content, len(skipped.encode()), separator, names, first, rows)
+        if grid is None and file:
+            raise IrregularError
+        return grid
+
+    grid = lay_out(lines, reading.header, usually_bare=usually_bare, shortcut=shortcut)
     grid.separator = separator
     if separator != "," and len(grid.names) > 1:
         grid.notes.insert(0, f"Cells are separated by {SEPARATORS.get(separator, separator)}.")
@@ -78,46 +91,3 @@ def split_lines(text: str, separator: str, first: int = 1) -> Iterator[Line]:
             f"line {number} opens a quote that is not closed, or has a cell of more than "
             f"{csv.field_size_limit():,} characters"
         ) from None
-
-
-def _occurrences(data: Array, character: str) -> int:
-    parts = map_slices(
-        lambda part: np.count_nonzero(data[part] == ord(character)), len(data), 0.1, longest=1 << 20
-    )
-    return int(sum(parts))
-
-
-def _read_regular(text: str, separator: str, names: list[str], first: int) -> Grid | None:
-    """Read the data from line `first` on with Polars, if each line is one complete row."""
-    if len(text) < _WORTH_POLARS or len(names) > _TOO_WIDE_FOR_POLARS or separator == " ":
-        return None
-    start = sum(len(line) for line, _ in zip(lines_of(text), range(first - 1), strict=False))
-    data = text.encode()
-    body = np.frombuffer(data, np.uint8)[len(text[:start].encode()) :]
-    rows = _occurrences(body, "\n") + (not text.endswith("\n"))
-    check_cells(rows * len(names), MOST_CELLS, "the file")
-    quoted = text.find('"', start) >= 0
-    if quoted and text.find(f'{separator} "', start) >= 0:
-        return None
-    try:
-        frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            skip_lines=first - 1,
-            schema=dict.fromkeys(map(str, range(len(names))), pl.String),
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    cells = pl.concat(frame.get_columns(), rechunk=False)
-    inside = int(cells.str.count_matches(separator, literal=True).sum()) if quoted else 0
-    # Polars pads a short row with holes, so count the separators.
-    if len(frame) != rows or _occurrences(body, separator) - inside != rows * (len(names) - 1):
-        return None
-    grid = Grid(names, cells, np.arange(first, first + rows))
-    blank = np.arange(rows)
-    for series in frame:
-        cells = series if len(blank) == rows else series.gather(blank)
-        if not len(blank := blank[(cells.fill_null("").str.strip_chars() == "").to_numpy()]):
-            return grid
-    return grid.without_rows(blank)

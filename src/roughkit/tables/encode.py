@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Array, Codes
+from roughkit.arrays import Array, Codes, Floats, Integers
 from roughkit.execution import map_slices
 from roughkit.tables.column import Column
 
 EXACT_WHOLE = 2**53
-_WORTH_A_LOOKUP = 512
+_WORTH_A_LOOKUP, _WORTH_A_KERNEL = 512, 100_000
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -23,6 +23,10 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
     if block.dtype.kind in "iu" and size >= _WORTH_A_LOOKUP and (small := _narrowed(block)):
         block, low, high = small
         parts = map_slices(lambda it: _look_up(names[it], block[it], low, high), *block.shape)
+    elif block.dtype == np.float64 and size >= _WORTH_A_KERNEL:
+        parts = map_slices(
+            lambda it: list(map(_by_hash, names[it], block[it])), len(block), 20 * size, longest=4
+        )
     else:
         parts = map_slices(
             lambda part: _rank(names[part], block[part]),
@@ -63,6 +67,19 @@ def _look_up(names: Sequence[str], block: Codes, low: int, high: int) -> list[Co
         column = Column(name, codes, values[: end - 1], own[:end], True)
         columns.append(column.take(slice(None)) if gaps else column)
     return columns
+
+
+def _by_hash(name: str, line: Floats) -> Column:
+    """Measured values repeat, so sort only the distinct ones; unless they are many."""
+    from roughkit.tables.counting import number_words
+
+    words, most = np.ascontiguousarray(line).view(np.uint64), len(line) // 4
+    words.flags.writeable = False  # so that one compiled version serves all
+    slots, distinct = np.zeros(2 << most.bit_length(), np.int32), np.empty(most, np.uint64)
+    indices = np.empty(len(line), np.int32)
+    if count := number_words(words, slots, distinct, indices):
+        return encode_values(name, indices, distinct[:count].view(float))
+    return _rank([name], words.view(float)[None])[0]
 
 
 def _rank(names: Sequence[str], block: Array) -> list[Column]:
@@ -111,7 +128,7 @@ def _shortest_decimals(values: Array) -> Array:
 
 
 def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
-    """Encode rows that point into `labels`. An index of -1 or a missing label is a hole.
+    """Encode rows that point into `labels`. A missing label, or an index outside, is a hole.
 
     Labels may repeat. If all are numbers, or all are dates, the column is numeric.
     """
@@ -142,7 +159,7 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
 def _recode(name: str, indices: Array, labels: Sequence[Any], values: Array) -> Column:
     code_of = {label: code for code, label in enumerate(values.tolist(), 1)}
     lookup = np.array([*(code_of.get(label, 0) for label in labels), 0], np.int32)
-    return _counted(name, lookup[indices], values)
+    return _counted(name, lookup, indices, values)
 
 
 def encode_values(name: str, indices: Array, values: Array) -> Column:
@@ -151,16 +168,28 @@ def encode_values(name: str, indices: Array, values: Array) -> Column:
     rising, ranks = np.unique(values[known], return_inverse=True)
     lookup = np.zeros(len(values) + 1, np.int32)
     lookup[:-1][known] = ranks + 1
-    column = _counted(name, lookup[indices], rising)
+    column = _counted(name, lookup, indices, rising)
     if values.dtype.kind == "f" and np.isinf(values).any():
         return _rank([name], np.append(values, np.nan)[indices][None])[0]
     return column
 
 
-def _counted(name: str, codes: Codes, values: Array) -> Column:
-    counts = np.bincount(codes, minlength=len(values) + 1)
+def _counted(name: str, lookup: Codes, indices: Array, values: Array) -> Column:
+    codes, counts = looked_up(lookup, indices, len(values) + 1)
     column = Column(name, codes, values, counts, values.dtype != object)
     return column if counts[1:].all() else column.take(slice(None))
+
+
+def looked_up(lookup: Codes, indices: Array, size: int) -> tuple[Codes, Integers]:
+    """The code for each index, and how often each code below `size` occurs."""
+    if len(indices) < _WORTH_A_KERNEL:
+        codes = lookup.take(indices)
+        return codes, np.bincount(codes, minlength=size)
+    from roughkit.tables.counting import recode
+
+    codes, counts = np.empty(len(indices), np.int32), np.zeros(size, np.int64)
+    recode(lookup, np.require(indices, np.int32, ["C", "W"]), codes, counts)
+    return codes, counts
 
 
 def _is_missing(label: Any) -> bool:

@@ -6,7 +6,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from roughkit.errors import InputError
@@ -14,6 +14,7 @@ from roughkit.errors import InputError
 MOST_BYTES = 4 << 30
 MOST_EXPANSION = 100
 ALWAYS_EXPANDED_BYTES = 128 << 20
+_START_BYTES = 1 << 20
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be", "utf-32le", "utf-32be")
 
 
@@ -46,6 +47,17 @@ def read_bytes(path: Path) -> bytes:
         return gzip.decompress(data)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip archive is truncated or damaged ({error})") from None
+
+
+def read_start(path: Path) -> str:
+    """The first lines of a large file, if they are many, and UTF-8 without a mark."""
+    if not (path.is_file() and _START_BYTES < path.stat().st_size <= MOST_BYTES):
+        return ""
+    with path.open("rb") as file, suppress(UnicodeDecodeError):
+        text = file.read(_START_BYTES).rpartition(b"\n")[0].decode()
+        if text.count("\n") > 40 and not text.startswith("\ufeff") and not _is_binary(text):
+            return text
+    return ""
 
 
 def _most_expanded(packed: int) -> int:

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roughkit.arrays import Array, Integers
+from roughkit.arrays import Array, Codes
 from roughkit.errors import InputError
 from roughkit.tables.column import Column
 from roughkit.tables.encode import encode_labels, encode_numbers, encode_values
 
 if TYPE_CHECKING:
     import polars as pl
+
+_LIKELY_ROWS = 5000
 
 
 def columns_of(data: Any) -> list[Column]:
@@ -165,15 +167,19 @@ def _from_polars(frame: "pl.DataFrame") -> list[Column]:
     return [columns[name] for name in frame.columns]
 
 
-def factorize(series: "pl.Series") -> "tuple[Integers, pl.Series]":
-    """The distinct values of a series, and each row's index into them; -1 for a null."""
+def factorize(series: "pl.Series") -> "tuple[Codes, pl.Series]":
+    """The distinct values of a series, and each row's index into them; one past them for a null."""
     import polars as pl
 
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
         series = series.cast(pl.String)
-        labels = series.unique().drop_nulls()
-        indices = series.cast(pl.Enum(labels)).to_physical().cast(pl.Int32)
+        for part in series.head(_LIKELY_ROWS), series:  # the first rows often show all labels
+            labels = part.unique().drop_nulls()
+            if len(part) == len(series) or len(labels) < _LIKELY_ROWS // 50:
+                indices = series.cast(pl.Enum(labels), strict=False).to_physical()
+                if indices.null_count() == series.null_count():
+                    break
     else:
         labels = series.unique().drop_nulls().sort()
-        indices = series.rank("dense").cast(pl.Int32) - 1
-    return indices.fill_null(-1).to_numpy(), labels
+        indices = series.rank("dense") - 1
+    return indices.cast(pl.Int32).fill_null(len(labels)).to_numpy(writable=True), labels

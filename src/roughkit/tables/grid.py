@@ -15,6 +15,7 @@ MOST_CELLS = 1_000_000_000
 MOST_IMPLIED_CELLS = 50_000_000
 """The limit for a file that leaves cells out: sparse ARFF, or a sheet with far-flung cells."""
 _CELLS_AT_ONCE = 1 << 20
+_SAMPLED_CELLS = 200_000
 
 Record = tuple[int, Sequence[str | None]]
 """A line number and the cells on that line."""
@@ -30,6 +31,16 @@ class Grid:
     """Where each row is in the file."""
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    numbers: dict[int, pl.Series] = field(default_factory=dict)
+    """The columns that were parsed while they were read. Their `cells` are null."""
+
+    @classmethod
+    def from_columns(cls, names: list[str], columns: list[pl.Series], lines: Integers) -> Self:
+        """A grid of columns that each hold text or plain numbers."""
+        numbers = {i: series for i, series in enumerate(columns) if series.dtype != pl.String}
+        nulls = pl.Series(dtype=pl.String).clear(len(lines))
+        texts = [nulls if i in numbers else series for i, series in enumerate(columns)]
+        return cls(names, pl.concat(texts, rechunk=False), lines, numbers=numbers)
 
     @classmethod
     def from_records(cls, names: Sequence[str], records: Iterable[Record]) -> Self:
@@ -53,28 +64,46 @@ class Grid:
 
     def column(self, index: int, count: int = 1) -> pl.Series:
         """The cells of one column, or of `count` from there on."""
+        if count == 1 and index in self.numbers:
+            return self.numbers[index].cast(pl.String)
+        return self._slice(index, count)
+
+    def _slice(self, index: int, count: int) -> pl.Series:
         return self.cells.slice(index * len(self), count * len(self))
+
+    def sample(self) -> pl.Series:
+        """Some cells from all over the text."""
+        return self.cells.gather_every(len(self.cells) // _SAMPLED_CELLS | 1)
 
     def row(self, index: int) -> list[str]:
         """The cells of one row, without surrounding spaces."""
         cells = self.cells.gather(np.arange(len(self.names)) * len(self) + index % len(self))
-        return cells.fill_null("").str.strip_chars().to_list()
+        texts = cells.fill_null("").str.strip_chars().to_list()
+        for place, series in self.numbers.items():
+            texts[place] = "" if series[index] is None else str(series[index])
+        return texts
 
     def without_columns(self, indices: set[int]) -> Self:
         """The grid of the other columns."""
         if not indices:
             return self
         edges = [-1, *sorted(indices), len(self.names)]
-        runs = [self.column(a + 1, b - a - 1) for a, b in itertools.pairwise(edges)]
-        names = [name for index, name in enumerate(self.names) if index not in indices]
-        return replace(self, names=names, cells=pl.concat(runs, rechunk=False))
+        runs = [self._slice(a + 1, b - a - 1) for a, b in itertools.pairwise(edges)]
+        kept = [index for index in range(len(self.names)) if index not in indices]
+        return replace(
+            self,
+            names=[self.names[index] for index in kept],
+            cells=pl.concat(runs, rechunk=False),
+            numbers={new: self.numbers[old] for new, old in enumerate(kept) if old in self.numbers},
+        )
 
     def without_rows(self, indices: Sequence[int] | Integers) -> Self:
         """The grid of the other rows."""
         kept = np.ones(len(self), bool)
         kept[indices] = False
         cells = self.cells.filter(np.tile(kept, len(self.names)))
-        return replace(self, cells=cells, lines=self.lines[kept])
+        numbers = {index: series.filter(kept) for index, series in self.numbers.items()}
+        return replace(self, cells=cells, lines=self.lines[kept], numbers=numbers)
 
 
 def check_cells(count: int, limit: int, what: str) -> None:

@@ -17,8 +17,8 @@ from roughkit.tables.labels import tidy
 from roughkit.tables.notation import NUMBER_LIKE, parse_numbers, plain_form
 
 Line = tuple[int, list[str]]
-Shortcut = Callable[[list[str], int], Grid | None]
-"""Given the names and the first line of data, reads all the data at once, if it is regular."""
+Shortcut = Callable[[list[str], list[Line]], Grid | None]
+"""Given the names and the first lines of data, or none if they are few, reads all data at once."""
 
 _HEAD_ROWS = 40
 _HEAD_COLUMNS = 200
@@ -56,7 +56,7 @@ def lay_out(
         body.insert(0, first)
         names = [""] * len(first[1])
         notes.append("No header: the columns are x0, x1 and so on (--header says there is one).")
-    grid = shortcut(names, body[0][0]) if shortcut and len(head) == _HEAD_ROWS and body else None
+    grid = shortcut(names, body if len(head) == _HEAD_ROWS else []) if shortcut else None
     if grid is None:
         least = _extent(names) if header else _extent(first[1])
         grid = Grid.from_records(names, fitted(itertools.chain(body, filled), len(names), least))

@@ -1,5 +1,6 @@
 """Reading a table from a file. The content, not the name, shows the format."""
 
+import contextlib
 from os import PathLike
 from pathlib import Path
 
@@ -7,8 +8,8 @@ from roughkit.errors import InputError
 from roughkit.execution import threads
 from roughkit.tables import arff, orange, rseslib
 from roughkit.tables.cells import type_cells
-from roughkit.tables.delimited import read_delimited
-from roughkit.tables.files import decode, naming, read_bytes
+from roughkit.tables.delimited import IrregularError, read_delimited
+from roughkit.tables.files import decode, naming, read_bytes, read_start
 from roughkit.tables.parquet import parts_of, read_parquet
 from roughkit.tables.source import Reading, Source, as_names
 from roughkit.tables.table import Names, Table
@@ -80,6 +81,10 @@ def read_source(path: Path, reading: Reading) -> Source:
 def _read(path: Path, reading: Reading) -> Source:
     if parts := parts_of(path):
         return read_parquet(parts)
+    suffixes = {suffix.lower() for suffix in path.suffixes}
+    if not reading.encoding and (start := read_start(path)):
+        with contextlib.suppress(IrregularError, InputError):  # the whole file decides
+            return _parse(start, suffixes, reading, path)
     data = read_bytes(path)
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
         return read_parquet([data])
@@ -91,18 +96,23 @@ def _read(path: Path, reading: Reading) -> Source:
         raise InputError("it is an old or password-protected Excel file; save it as plain .xlsx")
     text, encoding = decode(data, reading.encoding)
     del data
-    source = _parse(text, {suffix.lower() for suffix in path.suffixes}, reading)
+    source = _parse(text, suffixes, reading)
     if encoding != "utf-8":
         source.notes.insert(0, f"The text is in {encoding} (--encoding names another).")
     return source
 
 
-def _parse(text: str, suffixes: set[str], reading: Reading) -> Source:
+def _parse(text: str, suffixes: set[str], reading: Reading, file: Path | None = None) -> Source:
+    """With a `file`, the text is only its start."""
     if arff.OPENING.match(text):
-        return arff.read_arff(text, reading)
-    if rseslib.OPENING.match(text):
-        return rseslib.read_rseslib(text, reading)
-    if ".tab" in suffixes and orange.is_orange(text):
-        return orange.read_orange(text, reading)
-    grid = read_delimited(text, reading, usually_bare=bool(suffixes & {".data", ".test"}))
-    return type_cells(grid, reading)
+        read = arff.read_arff
+    elif rseslib.OPENING.match(text):
+        read = rseslib.read_rseslib
+    elif ".tab" in suffixes and orange.is_orange(text):
+        read = orange.read_orange
+    else:
+        is_bare = bool(suffixes & {".data", ".test"})
+        return type_cells(read_delimited(text, reading, usually_bare=is_bare, file=file), reading)
+    if file:
+        raise IrregularError
+    return read(text, reading)

@@ -47,6 +47,8 @@ class Reading:
     dates: str | None = None
     na: Sequence[str] = ()
     keep_case: bool = False
+    keep_cells: bool = False
+    """Whether the cells will be written out again, so that numbers must stay text too."""
 
     def __post_init__(self) -> None:
         if self.decimal is not None and self.decimal not in (".", ","):

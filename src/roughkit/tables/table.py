@@ -160,6 +160,26 @@ class Table(Summarized):
         """One column's codes and values, for the rows in use."""
         return self._columns.get(name) or self._columns[self.resolve(name)]
 
+    @property
+    def decision(self) -> Column | None:
+        """The column of the target, if there is one."""
+        return None if self.target is None else self._columns[self.target]
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether there is a decision, and it is nominal."""
+        return self.decision is not None and not self.decision.numeric
+
+    def attribute_columns(self) -> list[Column]:
+        """The columns of the attributes."""
+        return [self._columns[name] for name in self.attributes]
+
+    def required_decision(self) -> Column:
+        """The column of the target, for work that cannot do without."""
+        if self.decision is None:
+            raise InputError("this needs a decision; name one with --target")
+        return self.decision
+
     def locate(self, names: Names) -> list[int]:
         """The positions of some attributes in `attributes`, each once."""
         positions = {name: index for index, name in enumerate(self.attributes)}
@@ -226,16 +246,14 @@ class Table(Summarized):
 
     def concept(self, label: Any) -> Mask:
         """The rows of one class, as a flag for each of `objects`."""
-        if self.target is None:
-            raise InputError("a class needs a decision; name one with --target")
-        decision = self._columns[self.target]
+        decision = self.required_decision()
         return decision.codes == decision.codes_of([label])[0]
 
     def classes(self) -> dict[Any, Mask]:
         """The rows of each class of a nominal decision."""
-        if self.target is None or self._columns[self.target].numeric:
+        if not self.has_classes:
             raise InputError("this needs classes; give a --target that is nominal")
-        decision = self._columns[self.target]
+        decision = self.required_decision()
         return {label: decision.codes == code for code, label in enumerate(decision.labels(), 1)}
 
     def to_dict(self) -> dict[str, Any]:

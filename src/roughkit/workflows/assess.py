@@ -162,12 +162,12 @@ def _chance_dependency(
     table: Table, kept: list[str], model: Model, groups: Integers | None, seed: int
 ) -> tuple[float, int]:
     names = list(dict.fromkeys([*kept, *table.attributes]))[:_MOST_SHUFFLED_COLUMNS]
-    decision = table.column(str(table.target))
+    decision = table.required_decision()
     most = MOST_ROWS if model.joint else _SHUFFLED_CELLS // max(20, len(names))
     rows = merge_rows(table, names, decision).by_content()
     rows = rows[:: -(-len(rows) // most)]
     part = table.pick(names, decision, rows)
-    columns, decision = list(map(part.column, part.attributes)), part.column(decision.name)
+    columns, decision = part.attribute_columns(), part.column(decision.name)
     model = model.renamed({name: name for name in part.columns}).replace(
         joint=model.joint, metric=model.metric
     )
@@ -180,7 +180,7 @@ def _chance_dependency(
 
 
 def _leaks(sample: Sample) -> list[str]:
-    columns = sample.columns()
+    columns = sample.table.attribute_columns()
     shares = Soft.start(sample).explained(
         indexed(sample, columns, missing="value", neighborhood="N1"), len(columns)
     )
@@ -189,7 +189,7 @@ def _leaks(sample: Sample) -> list[str]:
 
 def _telling_holes(sample: Sample, seed: int) -> list[str]:
     names, flags = [], []
-    for column in sample.columns():
+    for column in sample.table.attribute_columns():
         if column.counts[0] and sample.stated.reading(column.name) != "value":
             codes = (column.codes == 0).astype(np.int32) + 1
             names.append(column.name)

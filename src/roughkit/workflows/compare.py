@@ -116,9 +116,10 @@ def _outcome(
     local, accuracies = {}, {}
     if fitted.decision and not fitted.decision.numeric:
         for label, concept in fitted.table.classes().items():
-            lower = space.lower_mask(concept)
+            members = space.weigh(concept)
+            lower = members == space.sizes
             local[label] = int(lower.sum()) / int(concept.sum())
-            accuracies[label] = accuracy(concept, lower, space.upper_mask(concept))
+            accuracies[label] = accuracy(concept, lower, members > 0)
     steps, _, full = most_telling_first(problem, list(reduce(problem)))
     plain = grow(_PlainGreedy(problem.empty, problem.attributes), problem.attributes, problem.merit)
     return Outcome(
@@ -141,7 +142,9 @@ class _PlainGreedy:
     def __init__(self, granules: Granules, left: Sequence[int]) -> None:
         self._granules, self._left = granules, left
         before = dependency(granules)
-        self._gains = np.array([dependency(granules.add([a])) - before for a in left])
+        self._gains = np.zeros(len(left))
+        if before < 1:
+            self._gains += [dependency(granules.add([a])) - before for a in left]
 
     def add(self, attributes: Sequence[int]) -> "_PlainGreedy":
         left = [a for a in self._left if a not in attributes]

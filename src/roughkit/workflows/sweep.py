@@ -61,7 +61,7 @@ def sweep(
     """
     model = model or Model(missing="any")
     name = "V" + model.neighborhood[1]
-    if not any(table.column(attribute).numeric for attribute in table.attributes):
+    if not any(column.numeric for column in table.attribute_columns()):
         deltas = [model.delta]
     variants = [model.replace(neighborhood=name, beta=b, delta=d) for d in deltas for b in betas]
     with threads(jobs):

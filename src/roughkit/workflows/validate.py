@@ -1,6 +1,7 @@
 """Cross-validation of a choice of columns, with everything refitted inside each fold."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -88,9 +89,7 @@ def cross_validate(
     check_choice("method", method, ("reduct", "shortest", "select"))
     check_seed(seed)
     table, groups = with_groups(table, group)
-    if table.target is None:
-        raise InputError("cross-validation needs a decision; name one with --target")
-    decision = Stated(table, model or Model()).column(table.target)
+    decision = Stated(table, model or Model()).column(table.required_decision().name)
     if len(decision.values) < 2:
         raise InputError(f"{table.target} has only one value, so there is nothing to predict")
     is_numeric = decision.numeric
@@ -119,8 +118,8 @@ def _split(
     table: Table, classes: Array | None, groups: Integers | None, folds: int, seed: int
 ) -> list[tuple[Integers, Integers]]:
     """Deal the groups, class by class, to the folds. Neither row order nor group names matter."""
-    columns = [table.column(name) for name in table.attributes]
-    order = distinct_rows(columns, table.column(str(table.target)), len(table)).by_content()
+    columns = table.attribute_columns()
+    order = distinct_rows(columns, table.required_decision(), len(table)).by_content()
     _, firsts, units = np.unique(order if groups is None else groups[order], True, True)
     if not 2 <= folds <= len(firsts):
         what = "rows" if groups is None else "groups"
@@ -158,11 +157,13 @@ def _fold(
         names = shortest_reduct(part, model, **options).attributes
     else:
         names = find_reduct(part, model, **options).attributes
-    matrices = (
-        as_matrix(list(map(table.column, it)), len(table)).T for it in (names, part.attributes)
-    )
-    chosen, everything = (_predict(it[train], truth[train], it[test], seed) for it in matrices)
-    return names, chosen, everything
+
+    def predict(attributes: Sequence[str]) -> Array:
+        matrix = as_matrix(list(map(table.column, attributes)), len(table)).T
+        return _predict(matrix[train], truth[train], matrix[test], seed)
+
+    everything = predict(part.attributes)
+    return names, everything if len(names) == len(part.attributes) else predict(names), everything
 
 
 def _predict(known: Floats, truth: Array, new: Floats, seed: int) -> Array:
