@@ -50,6 +50,7 @@ def test_tiny_samples_and_coarse_bins_leave_the_result_exact(seed, monkeypatch):
     monkeypatch.setattr(conflicts, "_ALL_PAIRS_WORK", 0)
     monkeypatch.setattr(conflicts, "_MOST_PAIRS", 8)
     monkeypatch.setattr(masks, "_MOST_BINS", 3)
+    monkeypatch.setattr(masks, "_FEW_VALUES", 0)
     monkeypatch.setattr(blocks, "_KEY_BITS", 10)
     table, model, system = random_case(seed, rows=(30, 60), width=(6, 9), joint=False)
     for criterion in CRITERIA:

@@ -11,3 +11,6 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Words = NDArray[np.uint64]
+
+NONE: Integers = np.empty(0, np.int64)
+"""No rows, or no attributes."""

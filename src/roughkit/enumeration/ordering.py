@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughkit import bits, tile
-from roughkit.arrays import Codes, Integers, Mask, Words
+from roughkit.arrays import NONE, Codes, Integers, Mask, Words
 from roughkit.bits import ONE
 from roughkit.compiler import inline, kernel
 from roughkit.enumeration.pairs import PairProblem
@@ -23,7 +23,7 @@ class Walk:
 
     def __init__(self, attributes: list[int]) -> None:
         self.attributes = attributes
-        self.members = np.empty(0, np.int64)
+        self.members = NONE
 
     def offer(self, rows: Integers) -> None:
         """Add each of the rows, in turn, that causes no conflict."""
@@ -98,7 +98,7 @@ class _ScannedWalk(Walk):
 
     def __init__(self, scanner: Scanner, attributes: list[int]) -> None:
         super().__init__(attributes)
-        arranged = scanner.arranged(attributes, (), scanner.size)
+        arranged = scanner.arranged(attributes, NONE, scanner.size)
         self._index = arranged.index if arranged else scanner.index
         self._seats = arranged.seats if arranged else np.arange(scanner.size)
         self._decision, self._size = scanner.decision, self._index.neighbours.codes.shape[1]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from roughkit import bits
-from roughkit.arrays import Integers, Mask, Words
+from roughkit.arrays import NONE, Integers, Mask, Words
 from roughkit.enumeration.hitting import minimal_hitting_sets
 from roughkit.enumeration.limits import LISTED, Limits, OutOfTimeError
 from roughkit.enumeration.pairs import PairProblem
@@ -186,19 +186,19 @@ def _sets_or_branches(
     root: Conflicts, taken: list[int], allowed: Mask
 ) -> tuple[Words | None, Integers]:
     """All sets that matter below a node, or else the attributes of one conflict to branch on."""
-    none, here = np.empty(0, np.int64), root.add(taken)
+    here = root.add(taken)
     is_leaf = here.settled
     if is_leaf or here.is_complete:
         pools = [here.sets()]
         for a in taken:
             without = root.add([other for other in taken if other != a])
             if without.settled:
-                return None, none
+                return None, NONE
             if not (is_leaf or without.is_complete):
                 break
             pools.append(without.sets())
         else:
-            return np.concatenate(pools), none
+            return np.concatenate(pools), NONE
     options = bits.unpack(here.sets(), len(allowed)) & allowed
     branches = np.flatnonzero(options[options.sum(axis=1).argmin()])
     return None, branches[np.argsort(-options[:, branches].sum(axis=0), kind="stable")]

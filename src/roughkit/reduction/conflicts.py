@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit import bits
-from roughkit.arrays import Array, Integers, Words
+from roughkit.arrays import NONE, Array, Integers, Words
 from roughkit.execution import report
 from roughkit.spaces.granules import Intersections
 
 _FEWEST_PAIRS, _MOST_PAIRS = 2048, 16384
 _ALL_PAIRS_WORK = 1 << 21
-_FIRST_CHUNK, _LONGEST_CHUNK = 1024, 1 << 15
+_FIRST_CHUNK, _LONGEST_CHUNK = 256, 1 << 15
 _SIGNIFICANT = 32
 _SHORTLIST = 512
 
@@ -44,27 +44,27 @@ class Conflicts:
     ) -> None:
         self._granules, self._pending = granules, list(pending)
         self._pool, self._limit = pool, limit
-        self._count = int(bits.sizes(pool.live))
+        self._count = int(bits.sizes(pool.live)) if len(pool.live) else 0
 
     @classmethod
     def of(cls, granules: Intersections, rows: Integers, pairs: int = 0) -> "Conflicts":
         """The conflicts of `rows`, drawn from the first of them, at least `pairs` at a time."""
-        none = np.empty(0, np.int64)
         columns, size = len(granules.fitted.table.attributes) + 1, len(granules.fitted.rows.weights)
         words = np.empty((columns - 1, 0), np.uint64)
         limit = max(pairs, min(max(size // 4, _FEWEST_PAIRS), _MOST_PAIRS))
         if size * size * columns <= _ALL_PAIRS_WORK:
             limit = size * size
-        return cls(granules, Pool(none, none, words, np.empty(0, np.uint64), rows), limit)
+        return cls(granules, Pool(NONE, NONE, words, np.empty(0, np.uint64), rows), limit)
 
     def add(self, attributes: Sequence[int]) -> "Conflicts":
         """The state with these attributes too."""
         pool = self._pool
-        if not len(attributes):
-            return Conflicts(self._granules, pool, self._limit, self._pending)
-        resolved = np.bitwise_or.reduce(pool.separations[list(attributes)], axis=0)
-        left = pool._replace(live=pool.live & ~resolved)
-        return Conflicts(self._current, left, self._limit, attributes)
+        if self._count:
+            resolved = np.bitwise_or.reduce(pool.separations[list(attributes)], axis=0)
+            pool = pool._replace(live=pool.live & ~resolved)
+        if len(self._pending) <= 1 or not attributes:  # a lone attribute waits to share a pass
+            return Conflicts(self._granules, pool, self._limit, [*self._pending, *attributes])
+        return Conflicts(self._current, pool, self._limit, attributes)
 
     @property
     def _current(self) -> Intersections:
@@ -144,7 +144,7 @@ class Conflicts:
 
     def _draw(self, enough: int) -> None:
         """Replace the pool by one of at least `enough` pairs, or of all."""
-        if not len(self._pool.open_rows):
+        if self.is_complete:
             return
         waiting = self._pool.open_rows
         xs = ys = waiting[:0]
@@ -160,12 +160,13 @@ class Conflicts:
             found = self._scan(waiting, share, enough - len(xs))
             seen, unseen = waiting[: len(found)], waiting[len(found) :]
             full = found[:, -1] >= 0
-            waiting = np.concatenate((seen[full], unseen))
-            rows, places = np.nonzero(found >= 0)
-            last = len(unseen) or 2 * (len(xs) + len(rows)) >= enough
+            waiting = np.concatenate((seen.compress(full), unseen))
+            places = (found.ravel() >= 0).nonzero()[0]
+            last = len(unseen) or 2 * (len(xs) + len(places)) >= enough
             if not last:  # the open rows are drawn again, with a larger share
-                rows, places = rows[~full[rows]], places[~full[rows]]
-            xs, ys = np.concatenate((xs, seen[rows])), np.concatenate((ys, found[rows, places]))
+                places = places[~full[places // share]]
+            xs = np.concatenate((xs, seen.take(places // share)))
+            ys = np.concatenate((ys, found.take(places)))
             if last:
                 break
         separations = self._granules.fitted.separations(xs, ys)
@@ -175,17 +176,22 @@ class Conflicts:
     def _scan(self, rows: Integers, share: int, enough: int) -> Integers:
         """Up to `share` conflicts for each of the first rows, until there are enough."""
         parts: list[Integers] = []
-        done, step, count = 0, max(_FIRST_CHUNK, enough // share), 0
-        hopeful, is_screened = np.ones(len(rows), bool), False
+        done, count, hopeful = 0, 0, None
+        step = max(min(max(len(rows) // 32, _FIRST_CHUNK), 4 * _FIRST_CHUNK), enough // share)
         while done < len(rows) and (count < enough or not parts):
             report("Checking every pair of rows", done, len(rows))
-            if done and not is_screened:
+            if hopeful is None:
                 likely = min(len(rows) - done, done * (enough - count) / (count + 0.1))
-                if is_screened := (flags := self._current.screen(rows[done:], likely)) is not None:
-                    hopeful[done:] = flags
-            own = hopeful[done : done + step]
-            parts.append(np.full((len(own), share), -1))
-            parts[-1][own] = self._current.conflicts(rows[done : done + step][own], share)
-            count += int(np.count_nonzero(parts[-1] >= 0))
+                flags = self._current.screen(rows[done:], likely)
+                hopeful = None if flags is None else done + np.flatnonzero(flags)
+            if hopeful is None:
+                found = self._current.conflicts(rows[done : done + step], share)
+            else:  # the same answer, without scanning the rows that have no conflict
+                step = step if len(hopeful) else len(rows)
+                own, hopeful = np.split(hopeful, [hopeful.searchsorted(done + step)])
+                found = np.full((min(step, len(rows) - done), share), -1)
+                found[own - done] = self._current.conflicts(rows[own], share)
+            parts.append(found)
+            count += int(np.count_nonzero(found >= 0))
             done, step = done + step, min(2 * step, _LONGEST_CHUNK)
         return np.concatenate(parts)

@@ -37,7 +37,7 @@ class Arranged:
         counts: Codes,
         weights: Integers,
         attributes: Sequence[int],
-        others: Sequence[int] = (),
+        others: Integers,
     ) -> None:
         """The `others`, and the decision, can be scanned too, but do not steer the tree."""
         leaves, splits = _leaves(neighbours, np.array(attributes), len(weights))

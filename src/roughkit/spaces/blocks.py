@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers
+from roughkit.arrays import Codes, Floats, Integers, Mask
 from roughkit.caching import cached_property
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
@@ -87,22 +87,15 @@ class Blocks:
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The exact scores after adding each candidate; -1 stands for none."""
         counts, entropy = np.zeros((len(candidates), 3), np.int64), np.zeros(len(candidates))
-        starts, (codes, weights, *_) = self.fitted.neighbours.starts, self.fitted.rows
-        values = max(1, (starts[candidates + 1] - starts[candidates]).max())
-        layout = self.uncertain, weights[self.uncertain], self._runs, self._bounds
+        starts, codes = self.fitted.neighbours.starts, self.fitted.rows.codes
+        values = max(1, *(starts[candidates + 1] - starts[candidates]).tolist())
+        layout = self.uncertain, self._weights, self._runs, self._bounds
+        copies_disagree = self.fitted.decision is None
 
         def run(part: slice) -> None:
             tally = np.zeros((values + 1, 5), np.int64)
-            copies_disagree = self.fitted.decision is None
-            _score(
-                codes,
-                candidates[part],
-                *layout,
-                copies_disagree,
-                tally,
-                counts[part],
-                entropy[part],
-            )
+            outcome = counts[part], entropy[part]
+            _score(codes, candidates[part], *layout, copies_disagree, tally, *outcome)
 
         map_slices(run, len(candidates), self.trial_cost())
         return Scores(-counts[:, 0], -counts[:, 1], entropy, counts[:, 2].astype(float)), True
@@ -112,7 +105,7 @@ class Blocks:
         shuffled = self.fitted.rows.shuffled
         chosen = np.zeros(len(shuffled), bool)
         chosen[shuffled[: min(max(len(shuffled) // 8, _FEWEST_SAMPLED), _MOST_SAMPLED)]] = True
-        places = np.flatnonzero(chosen[self.uncertain])
+        places = chosen.take(self.uncertain).nonzero()[0]
         bounds = np.searchsorted(places, self._bounds)
         return type(self)(self.fitted, self.uncertain[places], bounds)._split([])
 
@@ -121,13 +114,17 @@ class Blocks:
         return 3 * len(self.uncertain)
 
     @cached_property
+    def _weights(self) -> Integers:
+        return self.fitted.rows.weights.take(self.uncertain)
+
+    @cached_property
     def _runs(self) -> Integers:
         """Where each run of one class starts, and where the last ends."""
-        classes = self.fitted.rows.codes[-1][self.uncertain]
+        classes = self.fitted.rows.codes[-1].take(self.uncertain)
         opens = np.ones(len(classes) + 1, bool)
         np.not_equal(classes[1:], classes[:-1], out=opens[1:-1])
         opens[self._bounds] = True
-        return np.flatnonzero(opens)
+        return opens.nonzero()[0]
 
     @cached_property
     def _places(self) -> Codes:
@@ -138,7 +135,7 @@ class Blocks:
 
     def agreement(self) -> Floats:
         """For each distinct row, the share of its block that agrees with it."""
-        below = np.concatenate(([0], np.cumsum(self.fitted.rows.weights[self.uncertain])))
+        below = np.concatenate(([0], np.cumsum(self._weights)))
         runs, blocks = (
             np.repeat(np.diff(below[it]), np.diff(it)) for it in (self._runs, self._bounds)
         )
@@ -153,8 +150,9 @@ class Blocks:
             _partners(self._contents(), self.uncertain, self._places, xs, found)
         return found
 
-    def screen(self, xs: Integers, spared: float) -> None:
-        """A row without a conflict costs nothing as it is."""
+    def screen(self, xs: Integers, spared: float) -> Mask | None:
+        """That no row has a conflict, if so. Otherwise those without one cost nothing anyway."""
+        return None if len(self.uncertain) else np.zeros(len(xs), bool)
 
     def _contents(self) -> Codes:
         """Lines of codes that tell rows apart as all attributes do; then the decision."""

@@ -19,6 +19,7 @@ from roughkit.tile import Tile
 
 _SMALL_INDEX_BYTES = 1 << 24
 _MOST_BINS, _BINS_FOR_ONE_SCAN = 512, 32
+_FEW_VALUES = 16
 _CACHED_ATTRIBUTES = 64
 _OUTER_LOW, _OUTER_HIGH, _EXTRA, _INNER_LOW, _INNER_HIGH, _ATTRIBUTE = range(6)
 EVERYONE = 1
@@ -42,10 +43,14 @@ def build_masks(neighbours: Neighbours, counts: Codes, used: Integers | None = N
     most = _MOST_BINS if used is None else min(_MOST_BINS, _BINS_FOR_ONE_SCAN)
     used = np.arange(attributes) if used is None else used
     tiles, sizes = bits.tiles_for(size), np.diff(neighbours.starts)[used]
-    affordable = _SMALL_INDEX_BYTES // (tiles * tile.BITS // 8 * max(1, int(np.sum(sizes > 16))))
-    wanted = min(max(affordable, min(64, max(4, size // 16))), most)
+    affordable = _SMALL_INDEX_BYTES // (
+        tiles * tile.BITS // 8 * max(1, int(np.sum(sizes > _FEW_VALUES)))
+    )
+    wanted = min(affordable if affordable > 64 else min(64, 3 + size // 64), most)
     bins = np.empty(len(counts), np.uint16)
-    _assign_bins(neighbours.starts, counts, used, wanted, -(-size // wanted), bins)
+    _assign_bins(
+        neighbours.starts, counts, used, max(wanted, _FEW_VALUES), -(-size // wanted), bins
+    )
     lengths = np.zeros((attributes, 2), np.int64)
     lengths[used, 0] = bins[neighbours.starts[used + 1] - 1] + 2
     lengths[used, 1] = np.diff(neighbours.list_starts)[used] // sizes
@@ -64,14 +69,14 @@ def keep_only(masks: Masks, rows: Words) -> None:
 
 @kernel
 def _assign_bins(
-    starts: Integers, counts: Codes, used: Integers, wanted: int, quota: int, bins: Array
+    starts: Integers, counts: Codes, used: Integers, few: int, quota: int, bins: Array
 ) -> None:
-    """Fill bins of about `quota` rows. The hole, and any frequent value, gets one to itself."""
+    """Fill bins of about `quota` rows. The hole, a frequent value, or one of `few` gets its own."""
     for a in used:
         current, held = 0, quota
         bins[starts[a]] = 0
         for v in range(starts[a] + 1, starts[a + 1]):
-            if held >= quota or counts[v] >= quota or starts[a + 1] - starts[a] <= wanted:
+            if held >= quota or counts[v] >= quota or starts[a + 1] - starts[a] <= few:
                 current, held = current + 1, 0
             held += counts[v]
             bins[v] = current
@@ -169,9 +174,8 @@ def narrow(
     rows: Tile,
 ) -> Tile:
     """Those `rows` of tile t that are like the cursor's row i in its attributes begin:end."""
-    words, lookups, spill = masks.words, cursor.lookups, cursor.spill
-    top = t * (words.shape[1] // tile.WORDS)
-    exact = True
+    words, lookups = masks.words, cursor.lookups
+    top, exact = t * (words.shape[1] // tile.WORDS), True
     for j in range(begin, end):
         slot = _look_up(neighbours, masks, cursor, i, j)
         low, high = lookups[i, slot, _OUTER_LOW], lookups[i, slot, _OUTER_HIGH]
@@ -180,23 +184,26 @@ def narrow(
         if not tile.occupied(rows):
             return rows
         exact &= high - low == lookups[i, slot, _INNER_HIGH] - lookups[i, slot, _INNER_LOW]
-    if exact:
-        return rows
-    for j in range(begin, end):
+    for j in range(begin, begin if exact else end):
         doubtful = rows & ~surely_alike(neighbours, masks, cursor, i, t, j)
-        busy = tile.occupied(doubtful)
-        if busy:
-            a, codes = cursor.attributes[j], neighbours.codes
-            start = neighbours.starts[a]
-            value = start + codes[a, cursor.xs[i]]
-            low, high = neighbours.spans[value, LOW] - start, neighbours.spans[value, HIGH] - start
-            tile.store(spill, 0, doubtful)
-            while busy:
-                w = tile.lowest(busy)
-                busy &= busy - 1
-                # Fewer than 64 codes have a bin per value, so the last 64 can always be read.
-                first = a * codes.shape[1] + t * tile.BITS + 64 * w
-                past = first + 64 - codes.size if first + 64 > codes.size else 0
-                spill[w] &= ~(tile.within(codes, first - past, low, high) >> np.uint64(past))
-            rows ^= tile.load(spill, 0)
+        if tile.occupied(doubtful):
+            rows ^= _unlike(neighbours, cursor, i, t, j, doubtful)
     return rows
+
+
+@inline
+def _unlike(neighbours: Neighbours, cursor: Cursor, i: int, t: int, j: int, rows: Tile) -> Tile:
+    """Those `rows` of tile t whose codes lie outside the stretch of row i in attribute j."""
+    a, codes, spill = cursor.attributes[j], neighbours.codes, cursor.spill
+    start, busy = neighbours.starts[a], tile.occupied(rows)
+    value = start + codes[a, cursor.xs[i]]
+    low, high = neighbours.spans[value, LOW] - start, neighbours.spans[value, HIGH] - start
+    tile.store(spill, 0, rows)
+    while busy:
+        w = tile.lowest(busy)
+        busy &= busy - 1
+        # Fewer than 64 codes have a bin per value, so the last 64 can always be read.
+        first = a * codes.shape[1] + t * tile.BITS + 64 * w
+        past = first + 64 - codes.size if first + 64 > codes.size else 0
+        spill[w] &= ~(tile.within(codes, first - past, low, high) >> np.uint64(past))
+    return tile.load(spill, 0)

@@ -116,17 +116,13 @@ def _within_radius(
 ) -> None:
     for a in range(len(radii)):
         low = high = starts[a]
-        for v in range(starts[a], starts[a + 1]):
-            while low < v and (cut_below[v] or not numbers[v] - numbers[low] <= radii[a]):
-                low += 1
-            high += high == v
-            while (
-                high < starts[a + 1]
-                and not cut_below[high]
-                and numbers[high] - numbers[v] <= radii[a]
-            ):
-                high += 1
-            spans[v, LOW], spans[v, HIGH] = low, high
+        while high < starts[a + 1]:  # a merge without a branch; each last write holds
+            spans[np.uint64(low), HIGH], spans[np.uint64(high), LOW] = high, low
+            is_near = numbers[np.uint64(high)] - numbers[np.uint64(low)] <= radii[a]
+            joins = (low == high) | (is_near & ~cut_below[np.uint64(high)])
+            low, high = low + (not joins), high + joins
+        for v in range(low, high):
+            spans[v, HIGH] = high
 
 
 def relate_similar(similar: Mask, counts: Integers, reading: str, operator: Operator) -> Mask:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Array, Codes, Integers
+from roughkit.arrays import NONE, Array, Codes, Integers
 from roughkit.compiler import inline
 from roughkit.spaces.neighbours import Neighbours
 
@@ -42,7 +42,7 @@ class Boxes(NamedTuple):
         return Route(neighbours.reach(self.keys, xs), self.ends, *scratch)
 
 
-NO_BOXES = Boxes(np.empty(0, np.int64), np.empty((2, 0, 0), np.int32))
+NO_BOXES = Boxes(NONE, np.empty((2, 0, 0), np.int32))
 _EVERYWHERE = Route(NO_BOXES.ends, NO_BOXES.ends, np.empty(0, np.uint8), np.arange(ROWS_PER_SCAN))
 
 

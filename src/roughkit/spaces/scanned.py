@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers, Mask
+from roughkit.arrays import NONE, Floats, Integers, Mask
 from roughkit.caching import cached_property
 from roughkit.spaces.granules import Scores
 from roughkit.spaces.scanner import VISIT, Scanner
@@ -42,15 +42,14 @@ class Scanned:
     @cached_property
     def scores(self) -> Scores:
         """The exact scores."""
-        none = np.empty(0, np.int64)
-        return self._alone(none) or self._scanner.scores(self._attributes, self.uncertain, none)
+        return self._alone(NONE) or self._scanner.scores(self._attributes, self.uncertain, NONE)
 
     def _alone(self, candidates: Integers) -> Scores | None:
         return None if self._attributes else self._scanner.alone(self.uncertain, candidates)
 
     def estimate(self) -> tuple[Scores, bool]:
         """The scores, and whether they are exact or, to save time, from a sample."""
-        return self.trial(np.empty(0, np.int64))
+        return self.trial(NONE)
 
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The scores after adding each candidate, and whether they are exact or from a sample."""
@@ -76,8 +75,8 @@ class Scanned:
 
     def agreement(self) -> Floats:
         """For each distinct row, the share of its granule that agrees with it."""
-        rows, none = np.arange(self._scanner.size), np.empty(0, np.int64)
-        sizes, agreeing = self._scanner.counts(self._attributes, rows, none)[:, 0]
+        rows = np.arange(self._scanner.size)
+        sizes, agreeing = self._scanner.counts(self._attributes, rows, NONE)[:, 0]
         return agreeing / sizes
 
     def conflicts(self, xs: Integers, share: int) -> Integers:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from roughkit import bits
-from roughkit.arrays import Array, Floats, Integers, Mask, Words
+from roughkit.arrays import NONE, Array, Floats, Integers, Mask, Words
 from roughkit.caching import cached_property
 from roughkit.execution import map_slices
 from roughkit.spaces.alone import scores_alone
@@ -43,7 +43,7 @@ class Scanner:
     def rows(self, attributes: Sequence[int], xs: Integers, among: int) -> Words:
         """The granules of the rows `xs` among the first rows, as a bit matrix."""
         result = bits.zeros(len(xs), among)
-        self._run(Index.write_granules, self.index, attributes, xs, result)
+        self._run(Index.write_granules, self.index, _joined(attributes, NONE), xs, result)
         if among < self.size:
             result &= bits.pack(np.ones((1, among), bool))
         return result
@@ -54,37 +54,39 @@ class Scanner:
             totals = weigh_rectangles(self.fitted.neighbours, attributes, weights, xs)
             if totals is not None:
                 return totals
-        arranged = self.arranged(attributes, (), len(xs))
+        arranged = self.arranged(attributes, NONE, len(xs))
         scale = bits.Scale.of(weights[arranged.rows] if arranged else weights)
 
         def scan(index: Index, order: Integers, xs: Integers, totals: Floats) -> None:
             index.add_weights(order, scale, xs, totals)
 
-        return self._fill(scan, arranged, attributes, (), xs, np.zeros(len(xs)))
+        return self._fill(scan, arranged, attributes, NONE, xs, np.zeros(len(xs)))
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""
-        arranged, found = self.arranged(attributes, (), len(xs)), np.full((len(xs), 1), -1)
-        return self._find(arranged, attributes, (), xs, found)[:, 0] >= 0
+        arranged, found = self.arranged(attributes, NONE, len(xs)), np.full((len(xs), 1), -1)
+        return self._find(arranged, attributes, NONE, xs, found)[:, 0] >= 0
 
     def conflicts(self, attributes: Sequence[int], xs: Integers, share: int) -> Integers:
         """Per row, up to `share` conflicts that another attribute resolves; then -1."""
-        others = np.delete(np.arange(self.decision), list(attributes)).tolist()
+        is_other = np.ones(self.decision, bool)
+        is_other[list(attributes)] = False
+        others = is_other.nonzero()[0]
         found = np.full((len(xs), share), -1)
-        return self._find(None, attributes, others, xs, found) if others else found
+        return self._find(None, attributes, others, xs, found) if len(others) else found
 
     def _find(
         self,
         arranged: Arranged | None,
         attributes: Sequence[int],
-        others: Sequence[int],
+        others: Integers,
         xs: Integers,
         found: Integers,
     ) -> Integers:
         def scan(index: Index, order: Integers, xs: Integers, found: Integers) -> None:
             index.find_conflicts(order, len(attributes), xs, xs, found)
 
-        return self._fill(scan, arranged, attributes, [self.decision, *others], xs, found)
+        return self._fill(scan, arranged, attributes, _joined([self.decision], others), xs, found)
 
     def counts(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Integers:
         """For each candidate and each of the rows `xs`: the granule's size, then its agreeing part.
@@ -92,17 +94,17 @@ class Scanner:
         With no candidates, it is the one line of the granules as they are.
         """
         counts = np.zeros((len(xs), max(1, len(candidates))), np.int64)
-        counts = self._count(attributes, candidates.tolist(), xs, counts).T
+        counts = self._count(attributes, candidates, xs, counts).T
         return np.stack([counts & 0xFFFFFFFF, counts >> 32])
 
     def _count(
-        self, attributes: Sequence[int], others: Sequence[int], xs: Integers, counts: Integers
+        self, attributes: Sequence[int], others: Integers, xs: Integers, counts: Integers
     ) -> Integers:
         def scan(index: Index, order: Integers, xs: Integers, counts: Integers) -> None:
             index.add_counts(order, len(attributes), xs, counts)
 
         arranged = self.arranged(attributes, others, len(xs))
-        return self._fill(scan, arranged, attributes, [self.decision, *others], xs, counts)
+        return self._fill(scan, arranged, attributes, _joined([self.decision], others), xs, counts)
 
     def alone(self, xs: Integers, candidates: Integers) -> Scores | None:
         """The scores of the rows `xs` under each candidate alone, if that needs no scan."""
@@ -126,12 +128,10 @@ class Scanner:
         saved = max(1, others) * (spared * self.tiles - rows * visits)
         return attributes > 0 and saved > building
 
-    def arranged(
-        self, attributes: Sequence[int], others: Sequence[int], rows: int
-    ) -> Arranged | None:
+    def arranged(self, attributes: Sequence[int], others: Integers, rows: int) -> Arranged | None:
         """The index for one scan, if that pays. The last is kept, since it often serves again."""
         last = self._last
-        if last and last[0][0] == set(attributes) and last[0][1] >= set(others):
+        if last and last[0][0] == set(attributes) and last[0][1] >= set(others.tolist()):
             return last[1]
         if not self.is_worth_arranging(len(attributes), len(others), rows, rows):
             return None
@@ -140,7 +140,7 @@ class Scanner:
         arranged = Arranged(
             fitted.neighbours, fitted.values.counts, fitted.rows.weights, attributes, others
         )
-        self._last = (set(attributes), set(others)), arranged
+        self._last = (set(attributes), set(others.tolist())), arranged
         return arranged
 
     def _fill(
@@ -148,27 +148,28 @@ class Scanner:
         scan: Scan,
         arranged: Arranged | None,
         attributes: Sequence[int],
-        rest: Sequence[int],
+        rest: Integers,
         xs: Integers,
         result: Array,
     ) -> Array:
         """Run a scan over the attributes and then the rest. In a tree, rows go tile by tile."""
         if arranged is None:
-            self._run(scan, self.index, [*attributes, *rest], xs, result)
+            self._run(scan, self.index, _joined(attributes, rest), xs, result)
             return result
         turns, lines = np.argsort(arranged.seats[xs]), result.copy()
-        order = [*arranged.sharpest_first(attributes), *rest]
+        order = _joined(arranged.sharpest_first(attributes), rest)
         self._run(scan, arranged.index, order, arranged.seats[xs[turns]], lines)
         result[turns] = lines
         return result
 
-    def _run(
-        self, scan: Scan, index: Index, attributes: Sequence[int], xs: Integers, result: Array
-    ) -> None:
-        order = np.array(attributes, np.int64)
+    def _run(self, scan: Scan, index: Index, order: Integers, xs: Integers, result: Array) -> None:
         map_slices(
             lambda part: scan(index, order, xs[part], result[part]),
             len(xs),
             VISIT * self.tiles * (1 + len(order) // 2),
             longest=ROWS_PER_SCAN,
         )
+
+
+def _joined(first: Sequence[int], then: Integers) -> Integers:
+    return np.concatenate((np.array(first, np.int64), then))

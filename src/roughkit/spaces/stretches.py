@@ -104,9 +104,9 @@ def _relate_holes(
 @inline
 def _passes(extent: Integers, holes: int, needed: Integers, mutual: bool, x: int, y: int) -> bool:
     lower, upper = (x, y) if x < y else (y, x)
-    shared = extent[1, lower] - extent[0, upper]
+    shared = extent[1, np.uint64(lower)] - extent[0, np.uint64(upper)]
     shared = holes + (shared if shared > 0 else 0)
-    return shared >= needed[y] and (not mutual or shared >= needed[x])
+    return (shared >= needed[np.uint64(y)]) & (shared >= mutual * needed[np.uint64(x)])
 
 
 @kernel
@@ -119,15 +119,18 @@ def _widen(
     spans: Codes,
 ) -> None:
     for a in range(len(holes)):
-        high = starts[a] + 1
-        for x in range(starts[a] + 1, starts[a + 1]):
-            high += high == x
-            while high < starts[a + 1] and _passes(extent, holes[a], needed, mutual, x, high):
-                high += 1
-            spans[x, HIGH] = high
-        low = starts[a + 1]
-        for x in range(starts[a + 1] - 1, starts[a], -1):
-            low -= low > x
-            while low > starts[a] + 1 and _passes(extent, holes[a], needed, mutual, x, low - 1):
-                low -= 1
-            spans[x, LOW] = low
+        first, last = starts[a] + 1, starts[a + 1] - 1
+        # Two merges without a branch, one up and one down; each last write holds.
+        x = high = first
+        y = low = last
+        while x <= last or y >= first:
+            if x <= last:
+                spans[np.uint64(x), HIGH] = high
+                other = high if high <= last else last
+                joins = (high <= last) & _passes(extent, holes[a], needed, mutual, x, other)
+                x, high = x + (not joins), high + joins
+            if y >= first:
+                spans[np.uint64(y), LOW] = low + 1
+                other = low if low >= first else first
+                joins = (low >= first) & _passes(extent, holes[a], needed, mutual, y, other)
+                y, low = y - (not joins), low - joins

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers
+from roughkit.arrays import Array, Codes, Floats, Integers
 from roughkit.execution import map_slices
 from roughkit.tables.column import Column
 from roughkit.tables.counting import count_codes
@@ -27,14 +27,18 @@ def lay_out(columns: Sequence[Column], codes: Codes) -> Values:
     if len(columns) < len(codes):
         sizes.append(codes.shape[1] + 1)  # no decision: a class per row
     starts = np.cumsum([0, *sizes])
-    hole = np.array([np.nan])
-    pieces = [np.full(size, np.nan) for size in sizes[len(columns) :]]
-    for column in reversed(columns):
-        own = column.numbers() if column.numeric else np.full(len(column.values), np.nan)
-        pieces += own, hole
-    values = Values(starts, np.concatenate(pieces[::-1]), np.zeros(starts[-1], np.int32))
+    pieces = [np.array([np.nan])] * (2 * len(columns))  # each column's hole, then its values
+    pieces[1::2] = map(_numbers, columns)
+    pieces.append(np.full(starts[-1] - starts[len(columns)], np.nan))
+    values = Values(starts, np.concatenate(pieces), np.zeros(starts[-1], np.int32))
     if len(columns) == len(codes) and len(columns[0].codes) == codes.shape[1]:
         np.concatenate([column.counts for column in columns], out=values.counts, casting="unsafe")
     else:
         map_slices(lambda part: count_codes(codes[part], starts[part], values.counts), *codes.shape)
     return values
+
+
+def _numbers(column: Column) -> Array:
+    if not column.numeric:
+        return np.full(len(column.values), np.nan)
+    return column.numbers() if column.values.dtype.kind == "M" else column.values

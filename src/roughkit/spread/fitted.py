@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Array, Codes, Integers, Words
+from roughkit.arrays import NONE, Array, Codes, Integers, Words
 from roughkit.caching import cached_property
 from roughkit.execution import report
 from roughkit.spaces.distinct import DistinctRows, merge_rows
@@ -19,13 +19,11 @@ from roughkit.tables.column import Column
 from roughkit.tables.table import Table
 from roughkit.workers import Future
 
-_NO_ROWS = np.empty(0, np.int64)
-
 
 def heading_of(column: Column) -> Column:
     """A column's name and type, without its rows."""
     codes, values = column.codes[:0].copy(), column.values[:0].copy()
-    return Column(column.name, codes, values, _NO_ROWS, column.numeric)
+    return Column(column.name, codes, values, NONE, column.numeric)
 
 
 class FittedBand(Fitted):
@@ -33,7 +31,7 @@ class FittedBand(Fitted):
 
     def __init__(self, neighbours: Neighbours, weights: Integers, decision: Column | None) -> None:
         self.neighbours, self.decision = neighbours, decision
-        self.rows = DistinctRows(neighbours.codes, weights, _NO_ROWS, _NO_ROWS, _NO_ROWS)
+        self.rows = DistinctRows(neighbours.codes, weights, NONE, NONE, NONE)
 
 
 class SpreadFitted(Fitted):
@@ -116,7 +114,7 @@ def _fit(
     weights: Integers,
 ) -> tuple[Neighbours, tuple[Any, ...]]:
     table = narrowed(names, table)
-    rows = DistinctRows(np.empty((0, 0), np.int32), weights, first, _NO_ROWS, _NO_ROWS)
+    rows = DistinctRows(np.empty((0, 0), np.int32), weights, first, NONE, NONE)
     fitted = Fitted(table, model.renamed({name: name for name in table.columns}), rows=rows)
     headings = [heading_of(column) for column in fitted.columns[: len(names)]]
     outline = headings, fitted.radii[:-1], fitted.cuts_by_name(), fitted.is_equality()[:-1]

@@ -75,7 +75,7 @@ class _SpreadScanner(Scanner):
         self,
         arranged: object,
         attributes: Sequence[int],
-        others: Sequence[int],
+        others: Integers,
         xs: Integers,
         found: Integers,
     ) -> Integers:
@@ -85,7 +85,7 @@ class _SpreadScanner(Scanner):
         return found
 
     def _count(
-        self, attributes: Sequence[int], others: Sequence[int], xs: Integers, counts: Integers
+        self, attributes: Sequence[int], others: Integers, xs: Integers, counts: Integers
     ) -> Integers:
         order = np.array([*attributes, self.decision, *others])
         self._pass(partial(shards.count, order, len(attributes)), order, xs, counts)

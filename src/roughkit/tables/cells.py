@@ -210,7 +210,7 @@ class _Typist:
         if forced or (good.any() and _seems_measured(values[good], counts[good], (~like).sum())):
             remedy = "mend it, name it as a hole with --na"
             remedy += "" if forced else ", or give the column to --nominal or --exclude"
-            if good.sum() == len(good) - 1 and not good[indices[0]] and counts[indices[0]] == 1:
+            if np.flatnonzero(~good).tolist() == [indices[0]] and counts[indices[0]] == 1:
                 remedy = f"if this is a row of units, remove it; else {remedy}"
             return fault(~good, f"is not a {kind}{'' if forced else ' like the others'}; {remedy}")
         if 2 * counts[good].sum() > counts.sum() and not 2 * len(texts) > counts.sum() > 40:

@@ -9,9 +9,11 @@ from roughkit.compiler import kernel
 @kernel
 def count_codes(codes: Codes, starts: Integers, counts: Array) -> None:
     """For each line of codes, add one at its start plus each code."""
-    for a in range(len(codes)):
-        for x in range(codes.shape[1]):
+    for a in range(0, len(codes), 2):  # two at once, since each count waits for the one before
+        other, second = (a + 1, 1) if a + 1 < len(codes) else (a, 0)
+        for x in range(np.uint64(codes.shape[1])):
             counts[np.uint64(starts[a] + codes[a, x])] += 1
+            counts[np.uint64(starts[other] + codes[other, x])] += second
 
 
 @kernel

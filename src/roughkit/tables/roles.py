@@ -21,21 +21,17 @@ def is_named_id(column: Column) -> bool:
 
 def identifier_reason(column: Column) -> str | None:
     """Why a column names rows rather than describes them, if it does."""
-    distinct, known = len(column.values), len(column.codes) - column.counts.item(0)
     if is_named_id(column):
         return "identifier: its name ends in 'id'"
-    if not column.holds_numbers:
+    values, distinct = column.values, len(column.values)
+    if values.dtype == object:
+        known = len(column.codes) - column.counts.item(0)
         if distinct > FEW and 2 * distinct > known:
             return f"identifier: {distinct:,} different texts in {known:,} cells"
-    elif FEW <= distinct == known and _is_numbering(column):
-        return "identifier: consecutive whole numbers"
+    elif distinct >= FEW and values.item(-1) - values.item(0) == distinct - 1:
+        is_numbering = column.is_whole and column.counts[1:].max() == 1
+        return "identifier: consecutive whole numbers" if is_numbering else None
     return None
-
-
-def _is_numbering(column: Column) -> bool:
-    values = column.values
-    is_dense = not column.holds_dates and values.item(-1) - values.item(0) == len(values) - 1
-    return is_dense and column.is_whole
 
 
 def names_classes(decision: Column) -> bool:
