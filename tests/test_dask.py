@@ -14,7 +14,8 @@ import pytest
 import roughkit as rk
 from roughkit import execution
 from roughkit.cli.main import main
-from roughkit.spread import granules
+from roughkit.spaces.scanner import Scanner
+from roughkit.spread import scanner
 from roughkit.spread import table as spreading
 
 distributed = pytest.importorskip("distributed")
@@ -41,7 +42,7 @@ def client():
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(spreading, "BAND_CELLS", 6 * ROWS)
-    monkeypatch.setattr(granules, "SHARD_CELLS", 5 * ROWS * 2)
+    monkeypatch.setattr(scanner, "SHARD_CELLS", 5 * ROWS * 2)
 
 
 def generated(seed=0, size=ROWS, complete=False):
@@ -87,6 +88,15 @@ def test_the_same_reduct(client, tmp_path, complete, target, model, options):
         found = rk.find_reduct(rk.spread_table(folder, target, **reading), model, **options)
     assert found.to_dict() == expected.to_dict()
     assert len(found.attributes) > 1
+
+
+def test_scans_on_copies_of_a_few_attributes_agree(client, monkeypatch):
+    table = rk.examples.clinic(ROWS)
+    model = rk.Model("V1", missing="any")
+    expected = rk.find_reduct(table, model).to_dict()
+    monkeypatch.setattr(Scanner, "is_worth_arranging", lambda _, count, *rest: count > 0)
+    with rk.using_dask(client):
+        assert rk.find_reduct(table, model).to_dict() == expected
 
 
 def test_the_command_fetches_no_attribute(client, tmp_path, capsys, monkeypatch):

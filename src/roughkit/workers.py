@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from roughkit import execution
-from roughkit.errors import InputError
+from roughkit.errors import InputError, memory_limit
 
 Future = Any
 """A value on the cluster. Dask computes it anew if the worker that holds it dies."""
@@ -81,6 +81,9 @@ class Workers:
                 raise InputError(f"the worker at {address} needs roughkit {_version()} installed")
         self._places = [it for it, count in client.nthreads().items() for _ in range(count)]
         self.threads = len(self._places)
+        workers = client.scheduler_info()["workers"].values()
+        self.memory = min((it["memory_limit"] or memory_limit()) / it["nthreads"] for it in workers)
+        """The bytes that a task may use."""
 
     def submit(
         self, function: Callable[..., Any], *inputs: Future | list[Future], turn: int | None = None

@@ -26,7 +26,7 @@ def absorbed_sets(scanner: Scanner, rows: Integers, most: int, limits: Limits) -
     They come as a bit matrix, smallest first, then in column order. None if there are more than
     `most` on the way.
     """
-    count = len(scanner.fitted.table.attributes)
+    count = scanner.decision
     order = np.arange(count + 1)
     family = np.zeros((0, -(-count // 64)), np.uint64)
 

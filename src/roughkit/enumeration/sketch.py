@@ -30,8 +30,8 @@ class Sketch:
         self, scanner: Scanner, rng: np.random.Generator, tried: int, caution: float = 0.0
     ) -> None:
         self._scanner, self._rng, self._tried = scanner, rng, tried
-        size = min(len(scanner.fitted.rows.weights), tile.BITS)
-        count = len(scanner.fitted.table.attributes)
+        size = min(scanner.size, tile.BITS)
+        count = scanner.decision
         self._cursor = new_cursor(rng.permutation(size)[:PROBES], np.arange(count + 1))
         self._sets = np.empty((len(self._cursor.xs), 2, tile.WORDS), np.uint64)
         self._shares = np.empty(len(self._cursor.xs))

@@ -5,7 +5,7 @@ import numpy as np
 from roughkit.arrays import Integers
 from roughkit.compiler import kernel
 from roughkit.execution import map_slices
-from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.fitted import Related
 from roughkit.spaces.granules import Scores, score_rows
 from roughkit.spaces.neighbours import HIGH, LOW, Neighbours
 
@@ -13,7 +13,7 @@ _MOST_CLASSES = 32
 _COUNTS_AT_ONCE = 1 << 16
 
 
-def scores_alone(fitted: Fitted, xs: Integers, candidates: Integers) -> Scores | None:
+def scores_alone(fitted: Related, xs: Integers, candidates: Integers) -> Scores | None:
     """The scores of the rows `xs` under each candidate alone; with no candidates, under nothing.
 
     None if granules are not plain stretches, or the decision is not a few classes.

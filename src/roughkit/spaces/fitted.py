@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers, Mask, Words
+from roughkit.arrays import Codes, Floats, Integers, Mask, Words
+from roughkit.caching import cached_property
 from roughkit.spaces import neighbours
 from roughkit.spaces.cuts import find_cuts
 from roughkit.spaces.distinct import DistinctRows, distinct_rows, rows_as_they_are, with_codes
@@ -14,13 +15,28 @@ from roughkit.spaces.operators import Operator
 from roughkit.spaces.radii import radii_from_data
 from roughkit.spaces.stated import Stated
 from roughkit.spaces.stretches import apply_operator
-from roughkit.spaces.values import lay_out
+from roughkit.spaces.values import count_values, lay_out
+from roughkit.tables.column import Column
 from roughkit.tables.table import Table
 
 _PLAIN = Operator.parse("N1")
 
 
-class Fitted:
+class Related:
+    """Distinct rows and each attribute's relation between them: all that scans and scores need."""
+
+    def __init__(self, neighbours: Neighbours, rows: DistinctRows, decision: Column | None) -> None:
+        self.neighbours, self.rows, self.decision = neighbours, rows, decision
+        self.width = len(neighbours.codes) - 1
+        """The number of attributes, and so that of the decision."""
+
+    @cached_property
+    def counts(self) -> Codes:
+        """How many distinct rows have each value."""
+        return count_values(self.neighbours.codes, self.neighbours.starts)
+
+
+class Fitted(Related):
     """A model fitted to a table. Attributes go by number here, and the decision comes last."""
 
     def __init__(
@@ -45,7 +61,8 @@ class Fitted:
             self.rows = with_codes(rows, attributes, self.decision)
         self.values = lay_out(self.columns, self.rows.codes)
         self.radii, self._cut_below = self._radii_and_cuts()
-        self.neighbours = self._relate()
+        super().__init__(self._relate(), self.rows, self.decision)
+        self.counts = self.values.counts
 
     def _radii_and_cuts(self) -> tuple[Floats, Mask]:
         starts, numbers = self.values.starts, self.values.numbers

@@ -64,7 +64,7 @@ class Granulator:
         """The granules under no attribute, for a search to add to."""
         if self._is_equality.all():
             return self._whole_block()
-        return Joint.whole(self.scanner) if self.fitted.is_joint else Scanned(self.scanner)
+        return (Joint.whole if self.fitted.is_joint else Scanned)(self.fitted, self.scanner)
 
     def _whole_block(self) -> Blocks:
         return Blocks.whole(self.fitted)
@@ -91,7 +91,7 @@ class Granulator:
         if self._is_equality[list(attributes)].all():
             return _partition((self.fitted.rows.codes[a] for a in attributes), size)
         if self.fitted.is_joint:
-            return JointRelation(self.scanner, size).granules(attributes)
+            return JointRelation(self.fitted, self.scanner, size).granules(attributes)
         return _OnDemand(self.scanner, attributes)
 
 
@@ -111,7 +111,7 @@ class _OnDemand(Storage):
         self._scanner, self._attributes = scanner, attributes
 
     def __len__(self) -> int:
-        return len(self._scanner.fitted.rows.weights)
+        return self._scanner.size
 
     def rows(self, xs: Integers) -> Words:
         return self._scanner.rows(self._attributes, xs, len(self))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from roughkit.arrays import Array, Floats, Integers, Mask
-from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.fitted import Fitted, Related
 
 
 class Scores(NamedTuple):
@@ -61,10 +61,10 @@ class Intersections(Granules, Protocol):
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
 
     def screen(self, xs: Integers, spared: float) -> Mask | None:
-        """Which rows have a conflict, if that is quicker to find than those of `spared` rows."""
+        """Which rows may have a conflict, if that is quicker than a scan of `spared` rows."""
 
 
-def score_rows(fitted: Fitted, rows: Integers, sizes: Array, agreeing: Array) -> Scores:
+def score_rows(fitted: Related, rows: Integers, sizes: Array, agreeing: Array) -> Scores:
     """Scores from the size of some rows' granules, and of their agreeing part; a line per set."""
     weights = fitted.rows.weights[rows]
     if fitted.decision is None:

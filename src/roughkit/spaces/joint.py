@@ -35,8 +35,8 @@ def _check_fits(fitted: Fitted) -> None:
 class JointRelation:
     """Builds the joint granules of the first `size` distinct rows, for any set of attributes."""
 
-    def __init__(self, scanner: Scanner, size: int) -> None:
-        self.fitted = scanner.fitted
+    def __init__(self, fitted: Fitted, scanner: Scanner, size: int) -> None:
+        self.fitted = fitted
         _check_fits(self.fitted)
         self._scanner = scanner
         self._rows = np.arange(size)
@@ -72,7 +72,7 @@ class JointRelation:
 
     @cached_property
     def _measures(self) -> tuple[bits.Scale, Words]:
-        decision = [len(self.fitted.rows.codes) - 1]
+        decision = [self.fitted.width]
         return bits.Scale.of(self._weights), self._scanner.rows(
             decision, self._rows, len(self._rows)
         )
@@ -89,13 +89,12 @@ class Joint:
         self._attributes = list(attributes)
 
     @classmethod
-    def whole(cls, scanner: Scanner) -> "Joint":
+    def whole(cls, fitted: Fitted, scanner: Scanner) -> "Joint":
         """The granules under no attribute."""
-        size = len(scanner.fitted.rows.weights)
-        whole = JointRelation(scanner, size)
-        return cls(
-            whole, whole if size <= EXACT_TRIAL_ROWS else JointRelation(scanner, _SAMPLED_ROWS)
-        )
+        whole = sample = JointRelation(fitted, scanner, scanner.size)
+        if scanner.size > EXACT_TRIAL_ROWS:
+            sample = JointRelation(fitted, scanner, _SAMPLED_ROWS)
+        return cls(whole, sample)
 
     def add(self, attributes: Sequence[int]) -> "Joint":
         """The granules under these attributes too."""

@@ -5,6 +5,7 @@ operators. Only two things break that: holes that match anything, and tables of 
 value's neighbours are a stretch, plus at most one listed set of codes.
 """
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -46,6 +47,13 @@ class Neighbours(NamedTuple):
         for side in LOW, HIGH:
             spans[:, :, side] -= starts.astype(np.int32)
         return spans
+
+    def only(self, a: int) -> "Neighbours":
+        """A copy of one attribute's part."""
+        first, last = self.starts[a : a + 2]
+        spans = self.spans[first:last] - np.array([first, first, 0], np.int32)
+        starts = np.array([0, last - first])
+        return gather(self.codes[[a]], starts, spans, {0: self.listed_sets(a)})
 
     def listed_sets(self, a: int) -> Mask:
         """The listed sets of one attribute, each as a flag per code."""
@@ -136,6 +144,17 @@ def relate_similar(similar: Mask, counts: Integers, reading: str, operator: Oper
     relation[present] = bits.unpack(granules.sets, len(granules))
     relation[0] |= reading == "unknown"
     return relation
+
+
+def joined(parts: Sequence[Neighbours]) -> Neighbours:
+    """Single attributes, side by side."""
+    starts = np.cumsum([0, *(len(it.spans) for it in parts)])
+    spans = np.concatenate([it.spans for it in parts])
+    for first, last in itertools.pairwise(starts.tolist()):
+        for side in LOW, HIGH:
+            spans[first:last, side] += first
+    lists = {a: it.lists for a, it in enumerate(parts)}
+    return gather(np.concatenate([it.codes for it in parts]), starts, spans, lists)
 
 
 def gather(

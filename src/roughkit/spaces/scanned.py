@@ -6,6 +6,7 @@ import numpy as np
 
 from roughkit.arrays import NONE, Floats, Integers, Mask
 from roughkit.caching import cached_property
+from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores
 from roughkit.spaces.scanner import VISIT, Scanner
 
@@ -18,16 +19,20 @@ class Scanned:
     """The granules under one set of attributes. It holds only the rows that may have a conflict."""
 
     def __init__(
-        self, scanner: Scanner, attributes: Sequence[int] = (), suspects: Integers | None = None
+        self,
+        fitted: Fitted,
+        scanner: Scanner,
+        attributes: Sequence[int] = (),
+        suspects: Integers | None = None,
     ) -> None:
-        self.fitted = scanner.fitted
+        self.fitted = fitted
         self._scanner = scanner
         self._attributes = list(attributes)
         self._suspects = self.fitted.rows.shuffled if suspects is None else suspects
 
     def add(self, attributes: Sequence[int]) -> "Scanned":
         """The granules under these attributes too."""
-        return Scanned(self._scanner, [*self._attributes, *attributes], self._suspects)
+        return Scanned(self.fitted, self._scanner, [*self._attributes, *attributes], self._suspects)
 
     @cached_property
     def uncertain(self) -> Integers:
@@ -67,7 +72,9 @@ class Scanned:
 
     def sample(self) -> "Scanned":
         """The same granules, for only the first rows."""
-        return Scanned(self._scanner, self._attributes, self._suspects[:_FEWEST_PROBES])
+        return Scanned(
+            self.fitted, self._scanner, self._attributes, self._suspects[:_FEWEST_PROBES]
+        )
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
@@ -84,7 +91,5 @@ class Scanned:
         return self._scanner.conflicts(self._attributes, xs, share)
 
     def screen(self, xs: Integers, spared: float) -> Mask | None:
-        """Which rows have a conflict, if that is quicker to find than those of `spared` rows."""
-        if self._scanner.is_worth_arranging(len(self._attributes), 0, len(xs), spared):
-            return self._scanner.has_conflict(self._attributes, xs)
-        return None
+        """Which rows may have a conflict, if that is quicker than a scan of `spared` rows."""
+        return self._scanner.screen(self._attributes, xs, spared)

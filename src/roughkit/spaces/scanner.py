@@ -10,7 +10,7 @@ from roughkit.caching import cached_property
 from roughkit.execution import map_slices
 from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.arranged import Arranged
-from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.fitted import Related
 from roughkit.spaces.granules import Scores, score_rows
 from roughkit.spaces.rectangles import weigh_rectangles
 from roughkit.spaces.routes import ROWS_PER_SCAN
@@ -29,16 +29,16 @@ Scan = Callable[[Index, Integers, Integers, Array], None]
 class Scanner:
     """Rows are distinct rows, and attributes go by number."""
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: Related) -> None:
         self.fitted = fitted
-        self.size, self.decision = len(fitted.rows.weights), len(fitted.table.attributes)
+        self.size, self.decision = len(fitted.rows.weights), fitted.width
         self.tiles = bits.tiles_for(self.size)
         self._last: tuple[tuple[set[int], set[int]], Arranged] | None = None
 
     @cached_property
     def index(self) -> Index:
         """The index of all attributes, with the rows in their own order."""
-        return Index.of(self.fitted.neighbours, self.fitted.values.counts, self.fitted.rows.weights)
+        return Index.of(self.fitted.neighbours, self.fitted.counts, self.fitted.rows.weights)
 
     def rows(self, attributes: Sequence[int], xs: Integers, among: int) -> Words:
         """The granules of the rows `xs` among the first rows, as a bit matrix."""
@@ -64,16 +64,23 @@ class Scanner:
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""
-        arranged, found = self.arranged(attributes, NONE, len(xs)), np.full((len(xs), 1), -1)
-        return self._find(arranged, attributes, NONE, xs, found)[:, 0] >= 0
+        arranged = self.arranged(attributes, NONE, len(xs))
+        return self._find(arranged, attributes, NONE, xs, 1)[:, 0] >= 0
+
+    def screen(self, attributes: Sequence[int], xs: Integers, spared: float) -> Mask | None:
+        """`has_conflict`, or some more rows, if that is quicker than a scan of `spared` rows."""
+        if self.is_worth_arranging(len(attributes), 0, len(xs), spared):
+            return self.has_conflict(attributes, xs)
+        return None
 
     def conflicts(self, attributes: Sequence[int], xs: Integers, share: int) -> Integers:
         """Per row, up to `share` conflicts that another attribute resolves; then -1."""
         is_other = np.ones(self.decision, bool)
         is_other[list(attributes)] = False
         others = is_other.nonzero()[0]
-        found = np.full((len(xs), share), -1)
-        return self._find(None, attributes, others, xs, found) if len(others) else found
+        if not len(others):
+            return np.full((len(xs), share), -1)
+        return self._find(None, attributes, others, xs, share)
 
     def _find(
         self,
@@ -81,30 +88,34 @@ class Scanner:
         attributes: Sequence[int],
         others: Integers,
         xs: Integers,
-        found: Integers,
+        share: int,
     ) -> Integers:
         def scan(index: Index, order: Integers, xs: Integers, found: Integers) -> None:
             index.find_conflicts(order, len(attributes), xs, xs, found)
 
-        return self._fill(scan, arranged, attributes, _joined([self.decision], others), xs, found)
+        rest, found = _joined([self.decision], others), np.full((len(xs), share), -1)
+        return self._fill(scan, arranged, attributes, rest, xs, found)
 
     def counts(self, attributes: Sequence[int], xs: Integers, candidates: Integers) -> Integers:
         """For each candidate and each of the rows `xs`: the granule's size, then its agreeing part.
 
         With no candidates, it is the one line of the granules as they are.
         """
-        counts = np.zeros((len(xs), max(1, len(candidates))), np.int64)
-        counts = self._count(attributes, candidates, xs, counts).T
+        counts = self.packed_counts(attributes, candidates, xs).T
         return np.stack([counts & 0xFFFFFFFF, counts >> 32])
 
-    def _count(
-        self, attributes: Sequence[int], others: Integers, xs: Integers, counts: Integers
-    ) -> Integers:
+    def packed_counts(self, attributes: Sequence[int], others: Integers, xs: Integers) -> Integers:
+        """The same with a line per row, and both counts in the halves of one number."""
+
         def scan(index: Index, order: Integers, xs: Integers, counts: Integers) -> None:
             index.add_counts(order, len(attributes), xs, counts)
 
-        arranged = self.arranged(attributes, others, len(xs))
-        return self._fill(scan, arranged, attributes, _joined([self.decision], others), xs, counts)
+        arranged, rest = (
+            self.arranged(attributes, others, len(xs)),
+            _joined([self.decision], others),
+        )
+        counts = np.zeros((len(xs), max(1, len(others))), np.int64)
+        return self._fill(scan, arranged, attributes, rest, xs, counts)
 
     def alone(self, xs: Integers, candidates: Integers) -> Scores | None:
         """The scores of the rows `xs` under each candidate alone, if that needs no scan."""
@@ -138,7 +149,7 @@ class Scanner:
         self._last = last = None  # so that two are never held
         fitted = self.fitted
         arranged = Arranged(
-            fitted.neighbours, fitted.values.counts, fitted.rows.weights, attributes, others
+            fitted.neighbours, fitted.counts, fitted.rows.weights, attributes, others
         )
         self._last = (set(attributes), set(others.tolist())), arranged
         return arranged

@@ -30,12 +30,18 @@ def lay_out(columns: Sequence[Column], codes: Codes) -> Values:
     pieces = [np.array([np.nan])] * (2 * len(columns))  # each column's hole, then its values
     pieces[1::2] = map(_numbers, columns)
     pieces.append(np.full(starts[-1] - starts[len(columns)], np.nan))
-    values = Values(starts, np.concatenate(pieces), np.zeros(starts[-1], np.int32))
     if len(columns) == len(codes) and len(columns[0].codes) == codes.shape[1]:
-        np.concatenate([column.counts for column in columns], out=values.counts, casting="unsafe")
+        counts = np.concatenate([it.counts for it in columns], dtype=np.int32, casting="unsafe")
     else:
-        map_slices(lambda part: count_codes(codes[part], starts[part], values.counts), *codes.shape)
-    return values
+        counts = count_values(codes, starts)
+    return Values(starts, np.concatenate(pieces), counts)
+
+
+def count_values(codes: Codes, starts: Integers) -> Codes:
+    """How many rows have each value."""
+    counts = np.zeros(starts[-1], np.int32)
+    map_slices(lambda part: count_codes(codes[part], starts[part], counts), *codes.shape)
+    return counts
 
 
 def _numbers(column: Column) -> Array:

@@ -10,7 +10,8 @@ from roughkit.arrays import NONE, Array, Codes, Integers, Words
 from roughkit.caching import cached_property
 from roughkit.execution import report
 from roughkit.spaces.distinct import DistinctRows, merge_rows
-from roughkit.spaces.fitted import Fitted
+from roughkit.spaces.fitted import Fitted, Related
+from roughkit.spaces.granules import Scores
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import Neighbours
 from roughkit.spaces.stated import Stated
@@ -20,18 +21,15 @@ from roughkit.tables.table import Table
 from roughkit.workers import Future
 
 
-def heading_of(column: Column) -> Column:
+def _heading_of(column: Column) -> Column:
     """A column's name and type, without its rows."""
     codes, values = column.codes[:0].copy(), column.values[:0].copy()
     return Column(column.name, codes, values, NONE, column.numeric)
 
 
-class FittedBand(Fitted):
-    """What scoring needs of a fitted band, without its table and its values."""
-
-    def __init__(self, neighbours: Neighbours, weights: Integers, decision: Column | None) -> None:
-        self.neighbours, self.decision = neighbours, decision
-        self.rows = DistinctRows(neighbours.codes, weights, NONE, NONE, NONE)
+def related(band: Neighbours, weights: Integers, decision: Column | None = None) -> Related:
+    """Some attributes and the decision, without their table and their values."""
+    return Related(band, DistinctRows(band.codes, weights, NONE, NONE, NONE), decision)
 
 
 class SpreadFitted(Fitted):
@@ -44,7 +42,7 @@ class SpreadFitted(Fitted):
         rows = merge_rows(table, table.attributes, decision)
         own_model = model.renamed({name: name for name in [table.target] if name})
         super().__init__(table.with_columns([], decision), own_model, rows=rows)
-        self.table, self.model = table, model
+        self.table, self.model, self.width = table, model, len(table.attributes)
         self.weights = workers.put(rows.weights)
         first, kept = workers.put(rows.first), set(table.attributes)
         fits = [
@@ -52,8 +50,8 @@ class SpreadFitted(Fitted):
             for it in table.bands
             if (names := [name for name in it.names if name in kept])
         ]
-        self.bands = [workers.submit(_relation, fit) for fit in fits]
-        outlines = [workers.submit(_outline, fit) for fit in fits]
+        self.bands = [workers.submit(partial(_entry, 0), fit) for fit in fits]
+        outlines = [workers.submit(partial(_entry, 1), fit) for fit in fits]
         del fits
         report("Finding radii and cuts")
         columns, radii, cuts, equality = zip(*workers.gather(outlines), strict=True)
@@ -89,6 +87,17 @@ class SpreadFitted(Fitted):
         ]
         return futures, np.argsort(np.argsort(owners, kind="stable"))
 
+    def score_bands(
+        self, score: Callable[..., Scores | None], candidates: Integers, rows: Any
+    ) -> Scores | None:
+        """`score(band, rows, own candidates)` on each band, joined; None if any band says so."""
+        job = partial(_score, score, self.decision and _heading_of(self.decision))
+        futures, order = self.per_band(job, candidates, self.weights, self.workers.put(rows))
+        parts = self.workers.gather(futures)
+        if any(part is None for part in parts):
+            return None
+        return Scores(*(np.concatenate(score)[order] for score in zip(*parts, strict=True)))
+
     def separations(self, xs: Integers, ys: Integers) -> Words:
         """For each attribute, as bits: the pairs whose y it keeps from x."""
         futures = [self.workers.submit(partial(_separations, xs, ys), it) for it in self.bands]
@@ -116,17 +125,24 @@ def _fit(
     table = narrowed(names, table)
     rows = DistinctRows(np.empty((0, 0), np.int32), weights, first, NONE, NONE)
     fitted = Fitted(table, model.renamed({name: name for name in table.columns}), rows=rows)
-    headings = [heading_of(column) for column in fitted.columns[: len(names)]]
+    headings = [_heading_of(column) for column in fitted.columns[: len(names)]]
     outline = headings, fitted.radii[:-1], fitted.cuts_by_name(), fitted.is_equality()[:-1]
     return fitted.neighbours, outline
 
 
-def _relation(fit: tuple[Neighbours, Any]) -> Neighbours:
-    return fit[0]
+def _entry(place: int, fit: tuple[Any, ...]) -> Any:
+    return fit[place]
 
 
-def _outline(fit: tuple[Neighbours, Any]) -> Any:
-    return fit[1]
+def _score(
+    score: Callable[..., Scores | None],
+    decision: Column | None,
+    candidates: Integers,
+    band: Neighbours,
+    weights: Integers,
+    rows: Any,
+) -> Scores | None:
+    return score(related(band, weights, decision), rows, candidates)
 
 
 def _separations(xs: Integers, ys: Integers, band: Neighbours) -> Words:

@@ -141,19 +141,10 @@ def find_conflicts(
     return found
 
 
-def count(
-    order: Integers,
-    chosen: int,
-    xs: Integers,
-    part: slice,
-    shard: Shard,
-    probes: Codes,
-    before: Integers | None = None,
-) -> Integers:
-    """Add this shard's counts to those of the shards before it."""
-    shape = len(xs), max(1, len(order) - chosen - 1)
-    counts = np.zeros(shape, np.int64) if before is None else before.copy()
-    for batch, index, seats in _seated(shard, order, probes, part.start + np.arange(len(xs))):
+def count(order: Integers, chosen: int, shard: Shard, probes: Codes) -> Integers:
+    """This shard's share of the counts."""
+    counts = np.zeros((probes.shape[1], max(1, len(order) - chosen - 1)), np.int64)
+    for batch, index, seats in _seated(shard, order, probes, np.arange(len(counts))):
         index.add_counts(order, chosen, seats, counts[batch])
     return counts
 
