@@ -122,7 +122,7 @@ class TableOptions:
 
         with files.naming(file):
             parts = parquet.parts_of(file)
-            choices = self._choices(parquet.outline(parts)[0], None) if parts else None
+            choices = self._choices(parquet.outline(parts[:1])[0], None) if parts else None
         if choices is None or (choices["target"] is None) != self.no_target:
             return None
         return spread_table(file, **choices)

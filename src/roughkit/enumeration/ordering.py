@@ -98,10 +98,10 @@ class _ScannedWalk(Walk):
 
     def __init__(self, scanner: Scanner, attributes: list[int]) -> None:
         super().__init__(attributes)
-        arranged = scanner.arranged(attributes, NONE, scanner.size)
-        self._index = arranged.index if arranged else scanner.index
+        self._scanner = scanner
+        self._arranged = arranged = scanner.arranged(attributes, NONE, scanner.size)
         self._seats = arranged.seats if arranged else np.arange(scanner.size)
-        self._decision, self._size = scanner.decision, self._index.neighbours.codes.shape[1]
+        self._size = len(arranged.rows) if arranged else scanner.size
         self._sets = bits.zeros(2, self._size)
 
     def offer(self, rows: Integers) -> None:
@@ -116,9 +116,8 @@ class _ScannedWalk(Walk):
             self.attributes, self._sets = fewer, sets
 
     def _admit(self, attributes: list[int], rows: Integers, sets: Words, *, strict: bool) -> bool:
-        order, index = np.array([*attributes, self._decision]), self._index
-        if len(index.boxes.keys):
-            index = index._replace(boxes=index.boxes.only(attributes))
+        order = np.array([*attributes, self._scanner.decision])
+        index = self._arranged.index(attributes) if self._arranged else self._scanner.index
         tiles = bits.tiles_for(self._size)
         scratch = bits.zeros(1, self._size), np.empty(tiles, np.int64)
         step = min(ROWS_PER_SCAN, 1 + _VISITS_PER_CALL // tiles)

@@ -18,7 +18,7 @@ from roughkit.spaces.granules import Intersections
 
 _FEWEST_PAIRS, _MOST_PAIRS = 2048, 16384
 _ALL_PAIRS_WORK = 1 << 21
-_FIRST_CHUNK, _LONGEST_CHUNK = 256, 1 << 15
+_FIRST_CHUNK = 256
 _SIGNIFICANT = 32
 _SHORTLIST = 512
 
@@ -176,22 +176,11 @@ class Conflicts:
     def _scan(self, rows: Integers, share: int, enough: int) -> Integers:
         """Up to `share` conflicts for each of the first rows, until there are enough."""
         parts: list[Integers] = []
-        done, count, hopeful = 0, 0, None
+        done = 0
         step = max(min(max(len(rows) // 32, _FIRST_CHUNK), 4 * _FIRST_CHUNK), enough // share)
-        while done < len(rows) and (count < enough or not parts):
+        while done < len(rows) and (enough > 0 or not parts):
             report("Checking every pair of rows", done, len(rows))
-            if hopeful is None:
-                likely = min(len(rows) - done, done * (enough - count) / (count + 0.1))
-                flags = self._current.screen(rows[done:], likely)
-                hopeful = None if flags is None else done + np.flatnonzero(flags)
-            if hopeful is None:
-                found = self._current.conflicts(rows[done : done + step], share)
-            else:  # the same answer, without scanning the rows that have no conflict
-                step = step if len(hopeful) else len(rows)
-                own, hopeful = np.split(hopeful, [hopeful.searchsorted(done + step)])
-                found = np.full((min(step, len(rows) - done), share), -1)
-                found[own - done] = self._current.conflicts(rows[own], share)
-            parts.append(found)
-            count += int(np.count_nonzero(found >= 0))
-            done, step = done + step, min(2 * step, _LONGEST_CHUNK)
+            parts.append(self._current.conflicts(rows[done : done + step], share))
+            enough -= int(np.count_nonzero(parts[-1] >= 0))
+            done, step = done + step, 2 * step
         return np.concatenate(parts)

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from roughkit import bits, tile
-from roughkit.arrays import Codes, Integers, Mask
-from roughkit.execution import map_slices
+from roughkit.arrays import Codes, Integers
+from roughkit.compiler import kernel
+from roughkit.execution import map_slices, parallel_map
+from roughkit.spaces.fitted import Related
 from roughkit.spaces.masks import keep_only
 from roughkit.spaces.neighbours import Neighbours
 from roughkit.spaces.routes import Boxes
@@ -25,43 +27,49 @@ class Arranged:
     """An index for some attributes. Each leaf of the tree is one tile, with its spare seats empty.
 
     Attributes:
-        index: The index, whose rows are the seats.
         rows: The row in each seat; an empty seat repeats one of its tile.
-        taken: Which seats are not empty.
         seats: The seat of each row.
     """
 
-    def __init__(
-        self,
-        neighbours: Neighbours,
-        counts: Codes,
-        weights: Integers,
-        attributes: Sequence[int],
-        others: Integers,
-    ) -> None:
-        """The `others`, and the decision, can be scanned too, but do not steer the tree."""
+    def __init__(self, related: Related, attributes: Sequence[int], indexed: set[int]) -> None:
+        """The attributes steer the tree. All `indexed` ones, and the decision, can be scanned."""
+        neighbours, weights = related.neighbours, related.rows.weights
         leaves, splits = _leaves(neighbours, np.array(attributes), len(weights))
-        self.rows = np.concatenate([np.resize(leaf, tile.BITS) for leaf in leaves])
-        self.taken = (np.arange(tile.BITS) < [[len(leaf)] for leaf in leaves]).ravel()
-        self.seats = np.empty(len(weights), np.int64)
-        self.seats[self.rows[self.taken]] = np.flatnonzero(self.taken)
-        self._splits = splits
+        self.indexed, self._steering, self._splits = indexed, set(attributes), splits
+        self.rows = np.empty(len(leaves) * tile.BITS, np.int64)
+        self.seats, taken = np.empty(len(weights), np.int64), np.zeros(len(self.rows), bool)
+        for start, leaf in zip(range(0, len(self.rows), tile.BITS), leaves, strict=True):
+            end = start + len(leaf)
+            self.rows[start:end], self.rows[end : start + tile.BITS] = leaf, leaf[0]
+            self.seats[leaf], taken[start:end] = np.arange(start, end), True
 
-        known = neighbours.codes
-        used = np.unique([*attributes, *others, len(known) - 1])
-        codes = np.empty((len(known), len(self.rows)), np.int32)  # unused lines take no memory
-        map_slices(
-            lambda part: [known[a].take(self.rows, out=codes[a], mode="clip") for a in used[part]],
-            len(used),
-            2 * len(self.rows),
+        used = np.array([*sorted(indexed), related.width])
+        codes = np.empty((related.width + 1, len(self.rows)), np.int32)  # unused lines cost nothing
+        ends = np.empty((2, len(codes), len(leaves)), np.int32)
+
+        def gather(part: slice) -> None:
+            for a in used[part]:
+                neighbours.codes[a].take(self.rows, out=codes[a], mode="clip")
+                if a in splits:
+                    by_tile = codes[a].reshape(-1, tile.BITS)
+                    ends[:, a] = by_tile.min(axis=1), by_tile.max(axis=1)
+
+        map_slices(gather, len(used), 2 * len(self.rows))
+        keys, seated = np.array(list(splits), np.int64), neighbours._replace(codes=codes)
+        index = Index.of(seated, related.counts, weights.take(self.rows), used)
+        keep_only(index.masks, bits.pack(taken[None]))
+        self._index = index._replace(boxes=Boxes(keys, ends.take(keys, axis=1)))
+
+    def suits(self, attributes: Sequence[int], others: Integers) -> bool:
+        """Whether it serves a scan of other attributes nearly as well as a new tree would."""
+        return (
+            self.indexed.issuperset([*attributes, *others.tolist()])
+            and len(set(attributes) ^ self._steering) <= len(self._steering) // 4
         )
-        keys = np.array(list(splits), np.int64)
-        by_tile = codes[keys].reshape(len(keys), len(leaves), tile.BITS)
-        index = Index.of(neighbours._replace(codes=codes), counts, weights[self.rows], used)
-        keep_only(index.masks, bits.pack(self.taken[None]))
-        self.index = index._replace(
-            boxes=Boxes(keys, np.stack([by_tile.min(axis=2), by_tile.max(axis=2)]))
-        )
+
+    def index(self, attributes: Sequence[int]) -> Index:
+        """The index for a scan of some attributes. Its rows are the seats."""
+        return self._index._replace(boxes=self._index.boxes.only(attributes))
 
     def sharpest_first(self, attributes: Sequence[int]) -> list[int]:
         """Within the tiles that a row visits, those that the tree split least rule out most."""
@@ -72,33 +80,61 @@ def _leaves(
     neighbours: Neighbours, attributes: Integers, size: int
 ) -> tuple[list[Integers], Counter[int]]:
     """The rows of each leaf, and how many rows each attribute split; the root's comes first."""
-    leaves: list[Integers] = []
-    splits: Counter[int] = Counter()
-    nodes = [np.arange(size)]
-    while nodes:
-        rows = nodes.pop()
-        if len(rows) > _LEAF_ROWS and (split := _best_split(neighbours, attributes, rows)):
-            attribute, is_below = split
-            splits[attribute] += len(rows)
-            nodes += rows.compress(~is_below), rows.compress(is_below)
-        else:
-            leaves += np.split(rows, range(_LEAF_ROWS, len(rows), _LEAF_ROWS))
-    return leaves, splits
+
+    def grow(rows: Integers, smallest: int) -> tuple[list[Integers], Counter[int]]:
+        if len(rows) <= smallest or not (split := _best_split(neighbours, attributes, rows)):
+            return [rows], Counter()
+        parted = np.empty_like(rows)
+        count = _part(neighbours.codes[split[0]], split[1], rows, parted)
+        (lower, below), (upper, above) = (grow(it, smallest) for it in np.split(parted, [count]))
+        return lower + upper, Counter({split[0]: len(rows)}) + below + above
+
+    branches, splits = grow(np.arange(size), max(_LEAF_ROWS, size // 3))
+    grown = parallel_map(lambda rows: grow(rows, _LEAF_ROWS), branches)
+    leaves = [
+        node[start : start + _LEAF_ROWS]
+        for nodes, _ in grown
+        for node in nodes
+        for start in range(0, len(node), _LEAF_ROWS)
+    ]
+    return leaves, sum((own for _, own in grown), splits)
 
 
 def _best_split(
     neighbours: Neighbours, attributes: Integers, rows: Integers
-) -> tuple[int, Mask] | None:
-    """The attribute, and the rows below its threshold, that spare the most visits in a sample."""
-    sample = rows[:: max(1, len(rows) // _SAMPLED_ROWS)]
-    low, high = neighbours.reach(attributes, sample)
-    # A granule starts at every cut and at every category, where a split costs nothing.
-    thresholds = np.sort(low)[:, :: -max(1, len(sample) // _THRESHOLDS), None]
-    below = (neighbours.codes[np.ix_(attributes, sample)][:, None] < thresholds).mean(axis=2)
-    spared = (high[:, None] <= thresholds).mean(axis=2) * (1 - below)
-    spared += (low[:, None] >= thresholds).mean(axis=2) * below
-    line, place = np.unravel_index(spared.argmax(), spared.shape)
-    if spared[line, place] < _WORTH_A_SPLIT:
-        return None
-    attribute = int(attributes[line])
-    return attribute, neighbours.codes[attribute].take(rows) < thresholds[line, place]
+) -> tuple[int, int] | None:
+    """The attribute and the threshold that spare the most visits in a sample."""
+    sample = rows[:: max(1, len(rows) // _SAMPLED_ROWS)].copy()
+    reach = neighbours.reach(attributes, sample)
+    share, attribute, threshold = _try_splits(neighbours.codes, attributes, sample, reach)
+    return (attribute, threshold) if share >= _WORTH_A_SPLIT else None
+
+
+@kernel
+def _try_splits(
+    codes: Codes, attributes: Integers, rows: Integers, reach: Codes
+) -> tuple[float, int, int]:
+    """Thresholds are where granules start: at a cut or a category, a split costs nothing."""
+    most, best, size = 0, (0, 0), len(rows)
+    for j, a in enumerate(attributes):
+        for threshold in reach[0, j, :: 1 + size // _THRESHOLDS]:
+            below = stays_below = stays_above = 0
+            for i, x in enumerate(rows):
+                below += codes[a, np.uint64(x)] < threshold
+                stays_below += reach[1, j, i] <= threshold
+                stays_above += reach[0, j, i] >= threshold
+            spared = stays_below * (size - below) + stays_above * below
+            if spared > most:
+                most, best = spared, (a, threshold + 0)
+    return most / size**2, best[0], best[1]
+
+
+@kernel
+def _part(codes: Codes, threshold: int, rows: Integers, parted: Integers) -> int:
+    """Put the rows below the threshold first, and the others last; return how many are below."""
+    below, above = 0, len(rows) - 1
+    for x in rows:
+        parted[np.uint64(below)] = parted[np.uint64(above)] = x
+        is_below = codes[np.uint64(x)] < threshold
+        below, above = below + is_below, above - (not is_below)
+    return below

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers, Mask
+from roughkit.arrays import Codes, Floats, Integers
 from roughkit.caching import cached_property
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
@@ -149,10 +149,6 @@ class Blocks:
         if len(self.uncertain):
             _partners(self._contents(), self.uncertain, self._places, xs, found)
         return found
-
-    def screen(self, xs: Integers, spared: float) -> Mask | None:
-        """That no row has a conflict, if so. Otherwise those without one cost nothing anyway."""
-        return None if len(self.uncertain) else np.zeros(len(xs), bool)
 
     def _contents(self) -> Codes:
         """Lines of codes that tell rows apart as all attributes do; then the decision."""

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from roughkit.arrays import Array, Floats, Integers, Mask
+from roughkit.arrays import Array, Floats, Integers
 from roughkit.spaces.fitted import Fitted, Related
 
 
@@ -59,9 +59,6 @@ class Intersections(Granules, Protocol):
 
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
-
-    def screen(self, xs: Integers, spared: float) -> Mask | None:
-        """Which rows may have a conflict, if that is quicker than a scan of `spared` rows."""
 
 
 def score_rows(fitted: Related, rows: Integers, sizes: Array, agreeing: Array) -> Scores:

@@ -18,8 +18,8 @@ from roughkit.spaces.neighbours import HIGH, LISTED, LOW, Neighbours
 from roughkit.tile import Tile
 
 _SMALL_INDEX_BYTES = 1 << 24
-_MOST_BINS, _BINS_FOR_ONE_SCAN = 512, 32
-_FEW_VALUES = 16
+_MOST_BINS, _BINS_FOR_ONE_SCAN = 512, 16
+_FEW_VALUES, _FEW_TILES = 16, 8
 _CACHED_ATTRIBUTES = 64
 _OUTER_LOW, _OUTER_HIGH, _EXTRA, _INNER_LOW, _INNER_HIGH, _ATTRIBUTE = range(6)
 EVERYONE = 1
@@ -58,7 +58,11 @@ def build_masks(neighbours: Neighbours, counts: Codes, used: Integers | None = N
     lines = ends.reshape(attributes, 2) - lengths
     masks = Masks(bins, lines, bits.zeros(tiles, int(ends[-1]) * tile.BITS))
     keep_only(masks, bits.pack(np.ones((1, size), bool)))
-    map_slices(lambda part: _fill(neighbours, masks, used[part]), len(used), 4 * size)
+    if tiles > _FEW_TILES:  # so that no two threads write to one page
+        cost = 4 * tile.BITS * len(used)
+        map_slices(lambda it: _fill(neighbours, masks, used, it.start, it.stop), tiles, cost)
+    else:
+        map_slices(lambda it: _fill(neighbours, masks, used[it], 0, tiles), len(used), 4 * size)
     return masks
 
 
@@ -83,21 +87,22 @@ def _assign_bins(
 
 
 @kernel
-def _fill(neighbours: Neighbours, masks: Masks, used: Integers) -> None:
+def _fill(neighbours: Neighbours, masks: Masks, used: Integers, begin: int, end: int) -> None:
     codes, starts, _, list_starts, lists = neighbours
     bins, lines, words = masks
     height = words.shape[1] // tile.WORDS
     for a in used:
         size = starts[a + 1] - starts[a]
         listed = (list_starts[a + 1] - list_starts[a]) // size
-        for t in range(len(words)):
+        for t in range(begin, end):
             first = t * tile.BITS
-            for y in range(first, first + tile.BITS if t + 1 < len(words) else codes.shape[1]):
-                w, bit = (y - first) >> 6, ONE << np.uint64(y & 63)
-                words[t, (lines[a, 0] + bins[starts[a] + codes[a, y]] + 1) * tile.WORDS + w] |= bit
+            own, binned = bins[starts[a] :], words[t, (lines[a, 0] + 1) * tile.WORDS :]
+            for y, code in enumerate(codes[a, first : first + tile.BITS]):
+                w, bit = np.uint64(y >> 6), ONE << np.uint64(y & 63)
+                binned[np.uint64(own[np.uint32(code)]) * np.uint64(tile.WORDS) + w] |= bit
                 for k in range(listed):
-                    if lists[list_starts[a] + k * size + codes[a, y]]:
-                        words[t, (lines[a, 1] + k) * tile.WORDS + w] |= bit
+                    if lists[list_starts[a] + k * size + code]:
+                        words[t, (lines[a, 1] + k) * tile.WORDS + (y >> 6)] |= bit
             below = tile.load(words, 0)
             for line in range(t * height + lines[a, 0], t * height + lines[a, 1]):
                 below |= tile.load(words, line)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roughkit.arrays import NONE, Floats, Integers, Mask
+from roughkit.arrays import NONE, Floats, Integers
 from roughkit.caching import cached_property
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import Scores
@@ -29,6 +29,7 @@ class Scanned:
         self._scanner = scanner
         self._attributes = list(attributes)
         self._suspects = self.fitted.rows.shuffled if suspects is None else suspects
+        self._cleared = 0
 
     def add(self, attributes: Sequence[int]) -> "Scanned":
         """The granules under these attributes too."""
@@ -88,8 +89,12 @@ class Scanned:
 
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` of its conflicts that some attribute resolves; then -1."""
-        return self._scanner.conflicts(self._attributes, xs, share)
-
-    def screen(self, xs: Integers, spared: float) -> Mask | None:
-        """Which rows may have a conflict, if that is quicker than a scan of `spared` rows."""
-        return self._scanner.screen(self._attributes, xs, spared)
+        # Only a row without any costs a whole scan. Once many did, a tree finds such rows.
+        hopeful = self._scanner.screen(self._attributes, xs, self._cleared)
+        if hopeful is None:
+            found = self._scanner.conflicts(self._attributes, xs, share)
+        else:
+            found = np.full((len(xs), share), -1)
+            found[hopeful] = self._scanner.conflicts(self._attributes, xs[hopeful], share)
+        self._cleared += int(np.count_nonzero(found[:, 0] < 0))
+        return found

@@ -19,8 +19,10 @@ from roughkit.spaces.scans import Index
 VISIT = 20
 """The operations for one row, one tile and one set of attributes."""
 _MOST_COUNTS = 1 << 22
-_BUILDING, _BUILDING_PER_CELL = 50_000, 0.3  # in visits
+_BUILDING, _BUILDING_PER_CELL = 50_000, 0.4  # in visits
 _RECTANGLE_VISITS = 2.5
+_FEW, _PROBES = 4, 256
+PATIENCE = 4  # expect this many rows without a conflict for each one seen
 
 Scan = Callable[[Index, Integers, Integers, Array], None]
 """Given an index, an order of attributes and some rows, it fills their lines of a result."""
@@ -33,7 +35,11 @@ class Scanner:
         self.fitted = fitted
         self.size, self.decision = len(fitted.rows.weights), fitted.width
         self.tiles = bits.tiles_for(self.size)
-        self._last: tuple[tuple[set[int], set[int]], Arranged] | None = None
+        self._last: Arranged | None = None
+
+    def __sizeof__(self) -> int:
+        """About the bytes that it holds, by which Dask decides what to move to disk."""
+        return 2 * sum(part.nbytes for part in self.fitted.neighbours)
 
     @cached_property
     def index(self) -> Index:
@@ -64,12 +70,17 @@ class Scanner:
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""
-        arranged = self.arranged(attributes, NONE, len(xs))
+        clear = len(xs)  # only these rows cost a whole scan
+        if len(attributes) <= _FEW and self.is_worth_arranging(len(attributes), 0, clear):
+            probes = xs[:: 1 + len(xs) // _PROBES].copy()
+            found = self._find(None, attributes, NONE, probes, 1)
+            clear = min(clear, PATIENCE * int(np.count_nonzero(found < 0)) * len(xs) // _PROBES)
+        arranged = self.arranged(attributes, NONE, clear)
         return self._find(arranged, attributes, NONE, xs, 1)[:, 0] >= 0
 
-    def screen(self, attributes: Sequence[int], xs: Integers, spared: float) -> Mask | None:
-        """`has_conflict`, or some more rows, if that is quicker than a scan of `spared` rows."""
-        if self.is_worth_arranging(len(attributes), 0, len(xs), spared):
+    def screen(self, attributes: Sequence[int], xs: Integers, cleared: int) -> Mask | None:
+        """`has_conflict`, or some more rows, if that pays after so many rows had none."""
+        if cleared and self.arranged(attributes, NONE, PATIENCE * cleared):
             return self.has_conflict(attributes, xs)
         return None
 
@@ -132,27 +143,23 @@ class Scanner:
             totals = Scores(*map(np.add, totals, scores))
         return totals
 
-    def is_worth_arranging(self, attributes: int, others: int, rows: int, spared: float) -> bool:
-        """Whether arranging, and scanning so many `rows`, beats a plain scan of `spared` rows."""
+    def is_worth_arranging(self, attributes: int, others: int, rows: int) -> bool:
+        """Whether a tree saves more in a scan of so many rows than it takes to build."""
         building = _BUILDING + _BUILDING_PER_CELL * self.size * (attributes + others + 6)
         visits = 3 + self.tiles**0.5 / 2  # per row, as measured from 15 to 500 tiles
-        saved = max(1, others) * (spared * self.tiles - rows * visits)
-        return attributes > 0 and saved > building
+        return attributes > 0 and max(1, others) * rows * (self.tiles - visits) > building
 
     def arranged(self, attributes: Sequence[int], others: Integers, rows: int) -> Arranged | None:
-        """The index for one scan, if that pays. The last is kept, since it often serves again."""
+        """A tree for a scan of so many rows, if that pays. The last one often serves again."""
         last = self._last
-        if last and last[0][0] == set(attributes) and last[0][1] >= set(others.tolist()):
-            return last[1]
-        if not self.is_worth_arranging(len(attributes), len(others), rows, rows):
+        if last and last.suits(attributes, others):
+            return last
+        if not self.is_worth_arranging(len(attributes), len(others), rows):
             return None
+        wanted = with_recent({*attributes, *others.tolist()}, last.indexed if last else set())
         self._last = last = None  # so that two are never held
-        fitted = self.fitted
-        arranged = Arranged(
-            fitted.neighbours, fitted.counts, fitted.rows.weights, attributes, others
-        )
-        self._last = (set(attributes), set(others.tolist())), arranged
-        return arranged
+        self._last = last = Arranged(self.fitted, attributes, wanted)
+        return last
 
     def _fill(
         self,
@@ -169,7 +176,7 @@ class Scanner:
             return result
         turns, lines = np.argsort(arranged.seats[xs]), result.copy()
         order = _joined(arranged.sharpest_first(attributes), rest)
-        self._run(scan, arranged.index, order, arranged.seats[xs[turns]], lines)
+        self._run(scan, arranged.index(attributes), order, arranged.seats[xs[turns]], lines)
         result[turns] = lines
         return result
 
@@ -180,6 +187,11 @@ class Scanner:
             VISIT * self.tiles * (1 + len(order) // 2),
             longest=ROWS_PER_SCAN,
         )
+
+
+def with_recent(needed: set[int], recent: set[int]) -> set[int]:
+    """Also the attributes of the last scan, if they are one more: each is left out in turn."""
+    return needed | recent if len(recent - needed) == 1 else needed
 
 
 def _joined(first: Sequence[int], then: Integers) -> Integers:

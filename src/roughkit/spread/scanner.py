@@ -1,10 +1,10 @@
 """Scans of a spread table. They answer exactly as those on one machine do.
 
 A long scan over few attributes copies these to each worker, which takes a share of the rows. Any
-other passes through the shards.
+other goes to all shards at once.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,15 +16,17 @@ from roughkit.caching import cached_property
 from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.granules import Scores
 from roughkit.spaces.neighbours import Neighbours, joined
-from roughkit.spaces.scanner import Scanner
+from roughkit.spaces.scanner import PATIENCE, Scanner, with_recent
 from roughkit.spread import shards
 from roughkit.spread.fitted import SpreadFitted, related
 from roughkit.workers import Future
 
-SHARD_CELLS = 1 << 23
+SHARD_CELLS = 1 << 25
+_BYTES_PER_SHARD_CELL = 100
 _PROBED_CELLS = 1 << 21
-_VISITS_WORTH_A_TASK = 1 << 18
 _BYTES_PER_COPIED_CELL = 120  # a quarter of the memory, for two copies and the index
+
+Job = Callable[[Scanner, Sequence[int], Integers, Integers], Array]
 
 
 class SpreadScanner(Scanner):
@@ -35,29 +37,31 @@ class SpreadScanner(Scanner):
     def __init__(self, fitted: SpreadFitted) -> None:
         super().__init__(fitted)
         self._workers, width = fitted.workers, fitted.width + 1
-        self._shards = []
-        for turn, run in enumerate(
-            shards.runs(self.size, width, SHARD_CELLS, self._workers.threads)
-        ):
+        cells, self._shards = (
+            min(SHARD_CELLS, int(self._workers.memory / _BYTES_PER_SHARD_CELL)),
+            [],
+        )
+        for turn, run in enumerate(shards.runs(self.size, width, cells, self._workers.threads)):
             pieces, _ = fitted.per_band(partial(shards.cut, run), np.arange(width))
             join = partial(shards.join, run)
             self._shards.append(self._workers.submit(join, pieces, fitted.weights, turn=turn))
-        self._copies: dict[int, Future] = {}
+        self._copied: list[int] = []
+        self._scanners: list[Future] = []
         affordable = int(self._workers.memory / _BYTES_PER_COPIED_CELL / self.size)
         self._most_copied = min(affordable, fitted.width // 2)
 
-    def is_worth_arranging(self, attributes: int, others: int, rows: int, spared: float) -> bool:
-        """As on one machine, if the attributes are few enough to copy."""
-        is_few = attributes + others <= self._most_copied
-        return is_few and super().is_worth_arranging(attributes, others, rows, spared)
+    def _suits_copies(self, attributes: Sequence[int], others: Integers, rows: int) -> bool:
+        is_few = len(attributes) + len(others) <= self._most_copied
+        return is_few and self.is_worth_arranging(len(attributes), len(others), rows)
 
-    def screen(self, attributes: Sequence[int], xs: Integers, spared: float) -> Mask | None:
-        """Of too many attributes, the sharpest clear most rows."""
-        if len(attributes) > self._most_copied:
-            if not self.is_worth_arranging(self._most_copied, 0, len(xs), spared):
-                return None
-            attributes = sorted(attributes, key=self._sharpness.item, reverse=True)
-        return super().screen(attributes[: self._most_copied], xs, spared)
+    def screen(self, attributes: Sequence[int], xs: Integers, cleared: int) -> Mask | None:
+        """Of too many attributes to copy, the sharpest clear most rows."""
+        count = min(len(attributes), self._most_copied)
+        if not (cleared and self.is_worth_arranging(count, 0, PATIENCE * cleared)):
+            return None
+        if count < len(attributes):
+            attributes = sorted(attributes, key=self._sharpness.item, reverse=True)[:count]
+        return self._on_copies(_has_conflict, attributes, NONE, xs)
 
     @cached_property
     def _sharpness(self) -> Array:
@@ -66,27 +70,19 @@ class SpreadScanner(Scanner):
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""
-        if self.is_worth_arranging(len(attributes), 0, len(xs), len(xs)):
-            job = partial(Scanner.has_conflict, attributes=range(len(attributes)))
-            return self._on_copies(job, attributes, xs)
+        if self._suits_copies(attributes, NONE, len(xs)):
+            return self._on_copies(_has_conflict, attributes, NONE, xs)
         return self._find(None, attributes, NONE, xs, 1)[:, 0] >= 0
 
     def packed_counts(self, attributes: Sequence[int], others: Integers, xs: Integers) -> Integers:
         """The counts, with a line per row."""
-        chosen = len(attributes)
-        if self.is_worth_arranging(chosen, len(others), len(xs), len(xs)):
-            places = chosen + np.arange(len(others))
-            job = partial(Scanner.packed_counts, attributes=range(chosen), others=places)
-            return self._on_copies(job, [*attributes, *others], xs)
+        if self._suits_copies(attributes, others, len(xs)):
+            return self._on_copies(Scanner.packed_counts, attributes, others, xs)
         order = np.array([*attributes, self.decision, *others])
         counts = np.zeros((len(xs), max(1, len(others))), np.int64)
-        for window, probes in self._probes(order, xs):
-            count = partial(shards.count, order, chosen)
-            futures = [
-                self._workers.submit(count, shard, probes, turn=turn)
-                for turn, shard in enumerate(self._shards)
-            ]
-            counts[window] = sum(self._workers.gather(futures))
+        for window in _windows(order, xs):
+            count = partial(shards.count, order, len(attributes))
+            counts[window] = sum(self._on_shards(count, order, xs[window]))
         return counts
 
     def _find(
@@ -97,43 +93,48 @@ class SpreadScanner(Scanner):
         xs: Integers,
         share: int,
     ) -> Integers:
-        """Probes pass the shards in the order of the rows, so they stop where one machine would."""
-        order, submit = np.array([*attributes, self.decision, *others]), self._workers.submit
-        scan = partial(shards.find_conflicts, order, len(attributes), share)
-        found = np.empty((len(xs), share), np.int64)
-        for window, probes in self._probes(order, xs):
-            rows, ends = xs[window], []
-            step = max(
-                _VISITS_WORTH_A_TASK // self.tiles, -(-len(rows) // (2 * self._workers.threads))
-            )
-            for part in (slice(first, first + step) for first in range(0, len(rows), step)):
-                so_far: list[Future] = []
-                task = partial(scan, rows[part], part)
-                for turn, shard in enumerate(self._shards):
-                    so_far = [submit(task, shard, probes, *so_far, turn=turn)]
-                ends += so_far
-            found[window] = np.concatenate(self._workers.gather(ends))
+        """The first conflicts in the order of the shards are those that one machine finds."""
+        order, found = (
+            np.array([*attributes, self.decision, *others]),
+            np.full((len(xs), share), -1),
+        )
+        for window in _windows(order, xs):
+            find = partial(shards.find_conflicts, order, len(attributes), share, xs[window])
+            every = np.hstack(self._on_shards(find, order, xs[window]))
+            first = np.argsort(every < 0, axis=1, kind="stable")[:, :share]
+            found[window] = np.take_along_axis(every, first, axis=1)
         return found
 
-    def _probes(self, order: Integers, xs: Integers) -> Iterator[tuple[slice, Future]]:
-        """The stretches of some of the rows at a time."""
-        step = max(1, _PROBED_CELLS // len(order))
-        for start in range(0, len(xs), step):
-            window = slice(start, start + step)
-            parts, places = self.fitted.per_band(partial(shards.stretches, xs[window]), order)
-            yield window, self._workers.submit(partial(shards.stack, places), parts)
+    def _on_shards(self, scan: Callable[..., Integers], order: Integers, xs: Integers) -> list[Any]:
+        """Each shard's answer for some rows, which travel as their stretches."""
+        submit = self._workers.submit
+        parts, places = self.fitted.per_band(partial(shards.stretches, xs), order)
+        probes = submit(partial(shards.stack, places), parts)
+        futures = [submit(scan, shard, probes, turn=k) for k, shard in enumerate(self._shards)]
+        return self._workers.gather(futures)
 
-    def _on_copies(self, job: Callable[..., Array], attributes: Sequence[int], xs: Integers) -> Any:
-        """Run a scanner's method on copies of some attributes. Those of the last scan are kept."""
-        wanted = [*attributes, self.decision]
-        self._copies = {
-            a: self._copies.get(a) or self.fitted.per_band(_copy, np.array([a]))[0][0]
-            for a in wanted
-        }
-        inputs = [self._copies[a] for a in wanted], self.fitted.weights
+    def _on_copies(
+        self, job: Job, attributes: Sequence[int], others: Integers, xs: Integers
+    ) -> Any:
+        """Share out the rows among scanners of copies, which are kept while they serve."""
+        submit, needed = self._workers.submit, {*attributes, *others.tolist()}
+        if not needed <= set(self._copied):
+            wanted = with_recent(needed, set(self._copied))
+            self._copied = sorted(wanted if len(wanted) <= self._most_copied else needed)
+            copies, _ = self.fitted.per_band(_copies, np.array([*self._copied, self.decision]))
+            self._scanners = [
+                submit(_scanner_of, copies, self.fitted.weights, turn=turn)
+                for turn in range(self._workers.threads)
+            ]
+        own = (
+            np.searchsorted(self._copied, attributes).tolist(),
+            np.searchsorted(self._copied, others),
+        )
         futures = [
-            self._workers.submit(partial(_scan_copies, job, own), *inputs, turn=turn)
-            for turn, own in enumerate(np.array_split(xs, self._workers.threads))
+            submit(partial(_scan, job, *own, rows), scanner, turn=turn)
+            for turn, (scanner, rows) in enumerate(
+                zip(self._scanners, np.array_split(xs, len(self._scanners)), strict=True)
+            )
         ]
         return np.concatenate(self._workers.gather(futures))
 
@@ -144,11 +145,23 @@ class SpreadScanner(Scanner):
         return self.fitted.score_bands(scores_alone, candidates, xs)
 
 
-def _copy(attributes: Integers, band: Neighbours) -> Neighbours:
-    return band.only(attributes[0])
+def _windows(order: Integers, xs: Integers) -> list[slice]:
+    step = max(1, _PROBED_CELLS // len(order))
+    return [slice(start, start + step) for start in range(0, len(xs), step)]
 
 
-def _scan_copies(
-    job: Callable[..., Array], xs: Integers, copies: list[Neighbours], weights: Integers
-) -> Array:
-    return job(Scanner(related(joined(copies), weights)), xs=xs)
+def _copies(attributes: Integers, band: Neighbours) -> list[Neighbours]:
+    return [band.only(a) for a in attributes]
+
+
+def _scanner_of(copies: list[list[Neighbours]], weights: Integers) -> Scanner:
+    return Scanner(related(joined([it for band in copies for it in band]), weights))
+
+
+def _scan(job: Job, attributes: list[int], others: Integers, xs: Integers, own: Scanner) -> Array:
+    own.arranged(attributes, others, own.size)
+    return job(own, attributes, others, xs)
+
+
+def _has_conflict(own: Scanner, attributes: Sequence[int], _: Integers, xs: Integers) -> Mask:
+    return own.has_conflict(attributes, xs)

@@ -83,17 +83,17 @@ def stack(order: Integers, parts: list[Codes]) -> Codes:
 
 
 def _seated(
-    shard: Shard, order: Integers, probes: Codes, which: Integers
+    shard: Shard, order: Integers, probes: Codes
 ) -> Iterator[tuple[slice, Index, Integers]]:
-    """For each batch of the probes `which`: the index that seats them, and their rows in it."""
+    """For each batch of the probes: the index that seats them, and their rows in it."""
     own, lookup = shard.scan.neighbours, (shard.originals, shard.shifts, shard.directory)
     spans = np.empty((len(own.codes), shard.seats, 3), np.int32)
     index = shard.scan._replace(neighbours=own._replace(spans=spans.reshape(-1, 3)))
     seats = np.arange(own.codes.shape[1] - shard.seats, own.codes.shape[1])
-    for start in range(0, len(which), shard.seats):
-        batch = slice(start, start + shard.seats)
-        _translate(*lookup, own.starts, order, probes, which[batch], spans)
-        yield batch, index, seats[: len(which[batch])]
+    for start in range(0, probes.shape[1], shard.seats):
+        end = min(start + shard.seats, probes.shape[1])
+        _translate(*lookup, own.starts, order, probes, start, end, spans)
+        yield slice(start, end), index, seats[: end - start]
 
 
 @kernel
@@ -104,12 +104,13 @@ def _translate(
     starts: Integers,
     order: Integers,
     probes: Codes,
-    which: Integers,
+    first: int,
+    last: int,
     spans: Codes,
 ) -> None:
     for j, a in enumerate(order):
         start, end = starts[a], starts[a + 1]
-        for i, probe in enumerate(which):
+        for i, probe in enumerate(range(first, last)):
             spans[a, i, LISTED] = probes[j, probe, LISTED]
             for side in range(LISTED):
                 code = probes[j, probe, side]
@@ -121,36 +122,25 @@ def _translate(
 
 
 def find_conflicts(
-    order: Integers,
-    chosen: int,
-    share: int,
-    xs: Integers,
-    part: slice,
-    shard: Shard,
-    probes: Codes,
-    before: Integers | None = None,
+    order: Integers, chosen: int, share: int, xs: Integers, shard: Shard, probes: Codes
 ) -> Integers:
-    """Add this shard's conflicts to those that the shards before it found."""
-    found = np.full((len(xs), share), -1) if before is None else before.copy()
-    waiting = np.flatnonzero(found[:, -1] < 0)
-    for batch, index, seats in _seated(shard, order, probes, part.start + waiting):
-        lines = found[waiting[batch]]
-        is_new = lines < 0
-        index.find_conflicts(order, chosen, seats, xs[waiting[batch]], lines)
-        found[waiting[batch]] = lines + shard.start * (is_new & (lines >= 0))
-    return found
+    """Per probe, up to `share` of its conflicts in this shard; then -1."""
+    found = np.full((len(xs), share), -1)
+    for batch, index, seats in _seated(shard, order, probes):
+        index.find_conflicts(order, chosen, seats, xs[batch], found[batch])
+    return found + shard.start * (found >= 0)
 
 
 def count(order: Integers, chosen: int, shard: Shard, probes: Codes) -> Integers:
     """This shard's share of the counts."""
     counts = np.zeros((probes.shape[1], max(1, len(order) - chosen - 1)), np.int64)
-    for batch, index, seats in _seated(shard, order, probes, np.arange(len(counts))):
+    for batch, index, seats in _seated(shard, order, probes):
         index.add_counts(order, chosen, seats, counts[batch])
     return counts
 
 
 def runs(size: int, width: int, cells: int, fewest: int) -> list[slice]:
-    """Runs of whole tiles, of at most about `cells` each."""
-    length = min(cells // width, -(-size // fewest))
+    """Runs of whole tiles, of at most about `cells` each, in a multiple of `fewest`."""
+    length = -(-size // (fewest * -(-size * width // (cells * fewest))))
     length = max(1, -(-length // tile.BITS)) * tile.BITS
     return [slice(start, min(size, start + length)) for start in range(0, size, length)]

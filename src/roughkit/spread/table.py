@@ -18,7 +18,8 @@ from roughkit.tables.source import Source, as_names
 from roughkit.tables.table import Answer, Names, Table, find_name
 from roughkit.workers import Future, Workers
 
-BAND_CELLS = 1 << 22
+BAND_CELLS = 1 << 25
+_BYTES_PER_CELL = 200  # fitting a band takes several times its size, and bands wait in memory
 
 
 class Band(NamedTuple):
@@ -58,12 +59,14 @@ def spread_table(
         raise InputError("the table is empty: it has no columns")
     target = None if target is None else find_name(target, names)
     options = {"nominal": nominal, "numeric": numeric, "exclude": exclude, "not_id": not_id}
-    decision = [] if target is None else [read([target])]
-    bands = []
-    for own in _in_bands([name for name in names if name != target], size):
+    decision = [] if target is None else [read([target], 0)]
+    bands: list[Band] = []
+    for own in _in_bands(workers, [name for name in names if name != target], size):
         choices: Any = {key: _among(it, {*own, target}, names) for key, it in options.items()}
         build = partial(_build, target=target, **choices)
-        bands.append(Band(own, workers.submit(build, read(own), *decision)))
+        bands.append(
+            Band(own, workers.submit(build, read(own, len(bands)), *decision, turn=len(bands)))
+        )
     report("Reading the table")
     roles = workers.gather([workers.submit(_roles, band.table) for band in bands])
     outline = workers.submit(partial(narrowed, []), bands[0].table).result()
@@ -73,7 +76,7 @@ def spread_table(
     return SpreadTable(workers, outline, bands)
 
 
-def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[str]], Future]]:
+def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[str], int], Future]]:
     """The names, the number of rows, and a function that starts reading some of the columns."""
     if isinstance(data, str | PathLike):
         path = Path(data)
@@ -82,15 +85,21 @@ def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[s
             if not parts:
                 raise InputError("only Parquet is read on the workers; use read_table")
             names, size = parquet.outline(parts)
-        return names, size, lambda own: workers.submit(partial(_read, path, parts, own))
+        return (
+            names,
+            size,
+            lambda own, turn: workers.submit(partial(_read, path, parts, own), turn=turn),
+        )
     if not hasattr(data, "npartitions"):
         raise InputError(f"expected Parquet or a Dask DataFrame, not {type(data).__name__}")
     labels = {str(label): label for label in data.columns}
     if len(labels) < len(data.columns):
         raise InputError("duplicate column name; give each column its own name")
 
-    def read(own: list[str]) -> Future:
-        return workers.submit(columns_of, workers.client.compute(data[[labels[n] for n in own]]))
+    def read(own: list[str], turn: int) -> Future:
+        return workers.submit(
+            columns_of, workers.client.compute(data[[labels[n] for n in own]]), turn=turn
+        )
 
     return list(labels), workers.client.compute(data.shape[0]).result(), read
 
@@ -100,8 +109,11 @@ def _read(path: Path, parts: list[Path], names: list[str]) -> list[Column]:
         return parquet.read_parquet(parts, names).columns
 
 
-def _in_bands(names: Sequence[str], size: int) -> list[list[str]]:
-    width = max(1, BAND_CELLS // max(1, size))
+def _in_bands(workers: Workers, names: Sequence[str], size: int) -> list[list[str]]:
+    """One band per thread, since every pass sends a task to each; or more, so that they fit."""
+    cells = min(BAND_CELLS, int(workers.memory / _BYTES_PER_CELL))
+    rounds = max(1, -(-len(names) * size // (cells * workers.threads)))
+    width = max(1, -(-len(names) // (rounds * workers.threads)))
     return [list(names[start : start + width]) for start in range(0, len(names) or 1, width)]
 
 
@@ -169,7 +181,8 @@ class SpreadTable(Table):
         """A table that is here, sent to the workers."""
         names = [name for name in table.columns if name != table.target]
         bands = [
-            Band(own, workers.put(narrowed(own, table))) for own in _in_bands(names, len(table))
+            Band(own, workers.put(narrowed(own, table)))
+            for own in _in_bands(workers, names, len(table))
         ]
         return cls(workers, table, bands)
 

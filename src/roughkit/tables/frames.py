@@ -13,6 +13,7 @@ import numpy as np
 
 from roughkit.arrays import Array, Codes
 from roughkit.errors import InputError
+from roughkit.execution import map_slices
 from roughkit.tables.column import Column
 from roughkit.tables.encode import encode_labels, encode_numbers, encode_values
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _LIKELY_ROWS = 5000
+_CELLS_AT_ONCE = 1 << 19
 
 
 def columns_of(data: Any) -> list[Column]:
@@ -144,11 +146,20 @@ def _from_pandas_series(name: str, series: Any) -> Column:
 
 
 def _from_polars(frame: "pl.DataFrame") -> list[Column]:
+    """A few columns at a time, so that no copy of the whole is made."""
+    series, longest = frame.get_columns(), max(1, _CELLS_AT_ONCE // max(1, len(frame)))
+    parts = map_slices(
+        lambda it: _from_series(series[it]), frame.width, 20 * len(frame), longest=longest
+    )
+    return [column for part in parts for column in part]
+
+
+def _from_series(batch: "list[pl.Series]") -> list[Column]:
     import polars as pl
 
     columns: dict[str, Column] = {}
     plain: dict[Any, list[pl.Series]] = defaultdict(list)
-    for series in frame.get_columns():
+    for series in batch:
         dtype = series.dtype
         if dtype.is_nested():
             raise _nested(series.name)
@@ -164,7 +175,7 @@ def _from_polars(frame: "pl.DataFrame") -> list[Column]:
     for group in plain.values():
         block = np.stack([series.to_numpy() for series in group])
         columns.update((it.name, it) for it in encode_numbers([s.name for s in group], block))
-    return [columns[name] for name in frame.columns]
+    return [columns[series.name] for series in batch]
 
 
 def factorize(series: "pl.Series") -> "tuple[Codes, pl.Series]":

@@ -39,10 +39,11 @@ def outline(parts: list[Path] | list[bytes]) -> tuple[list[str], int]:
 
 
 def read_parquet(parts: list[Path] | list[bytes], names: list[str] | None = None) -> Source:
-    """The columns of some parts, or those named, one part below the other, typed as declared."""
-    every, size = outline(parts)
-    names = every if names is None else names
-    check_memory(size * len(names) * _BYTES_PER_CELL, "the table", "use a cluster (--scheduler)")
+    """The columns of some parts, one part below the other; or some that their `outline` named."""
+    if names is None:
+        names, size = outline(parts)
+        needed = size * len(names) * _BYTES_PER_CELL
+        check_memory(needed, "the table", "use a cluster (--scheduler)")
     frames = []
     for index in range(len(parts)):
         with _scanning(parts, index) as (scan, _):
