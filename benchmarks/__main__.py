@@ -14,6 +14,7 @@ SUITES = (
     "clustering",
     "selection",
     "classifiers",
+    "everything",
     "scale",
     "cluster",
 )

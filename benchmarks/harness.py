@@ -53,13 +53,13 @@ def python_of(peer):
     return python
 
 
-def measure(job, *arguments, peer=None, **options):
+def measure(job, *arguments, peer=None, once=False, **options):
     """Time a job: a function that prepares its input and returns the call to be timed.
 
     The call runs five times, more if it is quick and fewer if it takes seconds. Kernels are
-    compiled by an earlier, untimed process.
+    compiled by an earlier, untimed process. A call that runs `once` does its own warming up.
     """
-    request = pickle.dumps((job.__module__, job.__name__, arguments, options))
+    request = pickle.dumps((job.__module__, job.__name__, arguments, options, once))
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
     for _ in range(2):
         done = subprocess.run(
@@ -71,16 +71,16 @@ def measure(job, *arguments, peer=None, **options):
             env=environment,
         )
         *timing, compiled = json.loads(done.stdout.splitlines()[-1])
-        if not compiled:
+        if once or not compiled:
             break
     return Timing(*timing)
 
 
 def _serve():
     warnings.simplefilter("ignore")
-    module, name, arguments, options = pickle.load(sys.stdin.buffer)
+    module, name, arguments, options, once = pickle.load(sys.stdin.buffer)
     call, times = getattr(import_module(module), name)(*arguments, **options), []
-    while sum(times) < (4 if len(times) < 5 else 0.5):
+    while not (once and times) and sum(times) < (4 if len(times) < 5 else 0.5):
         start = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - start)

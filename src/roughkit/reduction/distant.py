@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers, Mask
+from roughkit.arrays import NONE, Array, Floats, Integers, Mask
 from roughkit.caching import cached_property
 from roughkit.measures.distances import without_rounding
 from roughkit.spaces.concepts import Levels, sides
 from roughkit.spaces.granulate import Granulator
-from roughkit.spaces.storage import Storage
 
-_PROBES = 1024
+_PROBES, _MOST_SUMS = 1024, 1 << 22
 _SLACK = 1e-9
 
 
@@ -41,24 +40,34 @@ class Yardstick:
 
     @cached_property
     def _full_boundary(self) -> Mask:
-        return self._mixing(self._full, None) > 0
+        return np.minimum(*map(self._full.weigh, self._sides)) > 0
 
-    def _mixing(self, storage: Storage, xs: Integers | None) -> Floats:
-        """How many rows of the rarer side keep each granule in the boundary."""
-        return np.minimum(*(storage.weigh(side, xs) for side in self._sides))
+    def distances(
+        self, attributes: Sequence[int], xs: Integers, candidates: Integers = NONE
+    ) -> tuple[Floats, Floats]:
+        """What each row adds to the distance, and a finer figure to guide a search.
 
-    def distances(self, attributes: Sequence[int], xs: Integers) -> tuple[Floats, Floats]:
-        """What each of the rows adds to the distance, and a finer figure to guide a search."""
-        storage = self.granulator.storage(attributes)
+        There is a line for each candidate added, or one for the attributes as they are.
+        """
+        granulator, is_joint = self.granulator, self.granulator.fitted.is_joint
+        if is_joint and len(candidates):
+            lines = zip(*(self.distances([*attributes, a], xs) for a in candidates), strict=True)
+            distances, finer = map(np.concatenate, lines)
+            return distances, finer
+        storage = None if len(candidates) else granulator.storage(attributes)
+
+        def weigh(weights: Array) -> Floats:
+            if storage:
+                return storage.weigh(weights, xs)[None]
+            return granulator.scanner.weigh_each(attributes, candidates, weights, xs)
+
         if self._criterion == "boundary":
-            mixing = self._mixing(storage, xs)
+            mixing = np.minimum(*map(weigh, self._sides))  # the rows of the rarer side
             distances = self._masses[xs] * ((mixing > 0) != self._full_boundary[xs])
             return distances, distances * np.log2(2 + mixing)
-        apart, shared = (
-            storage.weigh(self._masses, xs) + self._full_masses[xs],
-            self._full_masses[xs],
-        )
-        if self.granulator.fitted.is_joint:
+        shared = self._full_masses[xs]
+        apart = weigh(self._masses) + shared
+        if is_joint and storage:
             shared = storage.meet(self._full).weigh(self._masses, xs)
         distances = self._rows.weights[xs] * without_rounding(apart - 2 * shared, apart)
         return distances, distances
@@ -88,7 +97,7 @@ class Distant:
 
     @cached_property
     def _distance(self) -> float:
-        distances, _ = self._yardstick.distances(self._attributes, self._suspects)
+        distances = self._yardstick.distances(self._attributes, self._suspects)[0][0]
         if self._monotone:
             self._suspects = self._suspects[distances > 0]
         return float(distances.sum())
@@ -105,8 +114,8 @@ class Distant:
 
     def gains(self, candidates: Integers) -> Floats:
         """Minus the distance of some rows with each candidate added."""
-        probes, measure = self._suspects[:_PROBES], self._yardstick.distances
-        return -np.array([measure([*self._attributes, a], probes)[1].sum() for a in candidates])
+        probes = self._suspects[: max(64, min(_PROBES, _MOST_SUMS // len(candidates)))]
+        return -self._yardstick.distances(self._attributes, probes, candidates)[1].sum(axis=1)
 
     def pair_gains(self, candidates: Integers, gains: Floats) -> None:
         """The finer figure falls with every row that leaves a granule, so no step stalls."""

@@ -10,6 +10,7 @@ from roughkit.caching import cached_property
 from roughkit.execution import threads
 from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.concepts import degrees_of
+from roughkit.spaces.distinct import merge_rows
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granules import dependency
 from roughkit.spaces.joint import Joint, JointRelation
@@ -17,6 +18,7 @@ from roughkit.spaces.model import Model
 from roughkit.spaces.scanned import Scanned
 from roughkit.spaces.scanner import Scanner
 from roughkit.spaces.space import Space
+from roughkit.spaces.stated import Stated
 from roughkit.spaces.storage import Merged, Partition, Storage
 from roughkit.spaces.universe import Objects, Universe
 from roughkit.tables.table import Names, Table, check_table
@@ -34,21 +36,26 @@ def granulate(table: Table, attributes: Names = None, model: Model | None = None
     """
     check_table(table)
     with threads():
-        chosen = table.locate(table.attributes if attributes is None else attributes)
-        return TableSpace(Granulator(table, model), chosen)
+        granulator = Granulator(table.keeping(attributes), model, whole=table)
+        return granulator.space(range(len(granulator.table.attributes)))
 
 
 class Granulator:
     """Makes granules of one table under one model, in the cheapest form that the model allows."""
 
-    def __init__(self, table: Table, model: Model | None) -> None:
+    def __init__(self, table: Table, model: Model | None, whole: Table | None = None) -> None:
+        """If the table is some attributes of a `whole`, radii and cuts are those of the whole."""
         check_table(table)
-        self.table, self.model = table, model or Model()
+        self.table, self.model, self.whole = table, model or Model(), whole or table
 
     @cached_property
     def fitted(self) -> Fitted:
         """The table under the model."""
-        return Fitted(self.table, self.model)
+        table, whole = self.table, self.whole
+        if whole is table or self.model.delta is not None:
+            return Fitted(table, self.model)
+        rows = merge_rows(whole, whole.attributes, Stated(whole, self.model).decision())
+        return Fitted(table, self.model, rows=rows)
 
     @cached_property
     def _is_equality(self) -> Mask:
@@ -79,7 +86,7 @@ class Granulator:
         same_model = self.model is other.model or (
             not self.model.tolerances and self.model == other.model
         )
-        return self.table is other.table and same_model and not self.model.joint
+        return self.whole is other.whole and same_model and not self.model.joint
 
     def space(self, attributes: Sequence[int]) -> "TableSpace":
         """The space under some attributes."""
@@ -125,9 +132,10 @@ class TableSpace(Space):
     """The space of a table, which knows its decision."""
 
     def __init__(self, granulator: Granulator, attributes: Sequence[int]) -> None:
-        self.table, model = granulator.table, granulator.model
+        self.table, model = granulator.whole, granulator.model
+        self._names = [granulator.table.attributes[a] for a in attributes]
         self._granulator, self._attributes = granulator, attributes
-        columns = [self.table.column(self.table.attributes[a]) for a in attributes]
+        columns = list(map(self.table.column, self._names))
         has_holes = model.missing != "value" and any(column.counts[0] for column in columns)
         storage: Storage
         if has_holes or model.by_column() or any(column.numeric for column in columns):
@@ -142,7 +150,11 @@ class TableSpace(Space):
         """The space whose granules are the intersections of the two spaces' granules."""
         if not isinstance(other, TableSpace) or not self._granulator.is_like(other._granulator):
             return super().meet(other)
-        both = self._granulator.space(sorted({*self._attributes, *other._attributes}))
+        granulator = self._granulator
+        if other._granulator is granulator:
+            both: Space = granulator.space(sorted({*self._attributes, *other._attributes}))
+        else:
+            both = granulate(granulator.whole, self._names + other._names, granulator.model)
         return Space(self.objects, both.storage, f"{self.name} ∩ {other.name}")
 
     def membership(self, concept: Any) -> Floats:

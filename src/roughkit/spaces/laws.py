@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from roughkit.spaces.space import Space
 from roughkit.summary import Grid, Summarized, Summary, spell_set
 
@@ -173,14 +175,16 @@ def all_cases(universe: Sequence[Any], arity: int) -> Iterator[tuple[Set, ...]]:
 def random_cases(space: Space, arity: int, rng: random.Random) -> Iterator[tuple[Set, ...]]:
     """Endless tuples of sets: a few objects, granules, random shares, and their complements."""
     universe = space.universe
+    everything = frozenset(universe)
 
     def draw() -> Set:
         kind, few = rng.randrange(3), rng.choices(universe, k=rng.randint(1, 3))
         if kind == 1:
             few = [y for x in few for y in space[x]]
         elif kind == 2:
-            few = rng.sample(universe, rng.randint(0, len(universe)))
-        return frozenset(few) if rng.random() < 0.6 else frozenset(universe).difference(few)
+            chances = np.random.default_rng(rng.getrandbits(64)).random(len(universe))
+            few = space.objects.labels(chances < rng.random())
+        return frozenset(few) if rng.random() < 0.6 else everything.difference(few)
 
     while True:
         yield tuple(draw() for _ in range(arity))

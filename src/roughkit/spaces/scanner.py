@@ -60,13 +60,20 @@ class Scanner:
             totals = weigh_rectangles(self.fitted.neighbours, attributes, weights, xs)
             if totals is not None:
                 return totals
-        arranged = self.arranged(attributes, NONE, len(xs))
+        return self.weigh_each(attributes, NONE, weights, xs)[0]
+
+    def weigh_each(
+        self, attributes: Sequence[int], others: Integers, weights: Array, xs: Integers
+    ) -> Floats:
+        """The same with each of the others added, a line for each; with none, as it is."""
+        arranged = self.arranged(attributes, others, len(xs))
         scale = bits.Scale.of(weights[arranged.rows] if arranged else weights)
 
         def scan(index: Index, order: Integers, xs: Integers, totals: Floats) -> None:
-            index.add_weights(order, scale, xs, totals)
+            index.add_weights(order, len(attributes), scale, xs, totals)
 
-        return self._fill(scan, arranged, attributes, NONE, xs, np.zeros(len(xs)))
+        totals = np.zeros((len(xs), max(1, len(others))))
+        return self._fill(scan, arranged, attributes, others, xs, totals).T
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""

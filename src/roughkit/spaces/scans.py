@@ -69,9 +69,11 @@ class Index(NamedTuple):
         """Add, per row and other attribute, the granule's size and 2^32 times its agreeing part."""
         _count(*self.start(order, xs), chosen, self.planes, counts)
 
-    def add_weights(self, order: Integers, scale: bits.Scale, xs: Integers, totals: Floats) -> None:
-        """Add the weight of each row's granule under the attributes of `order`."""
-        _weigh(*self.start(order, xs), *scale, totals)
+    def add_weights(
+        self, order: Integers, chosen: int, scale: bits.Scale, xs: Integers, totals: Floats
+    ) -> None:
+        """Add, per row and other attribute, the granule's weight. The order has no decision."""
+        _weigh(*self.start(order, xs), chosen, *scale, totals)
 
     def write_granules(self, order: Integers, xs: Integers, result: Words) -> None:
         """Write each row's granule under the attributes of `order`, as bits."""
@@ -93,17 +95,21 @@ def _weigh(
     masks: Masks,
     cursor: Cursor,
     route: Route,
+    chosen: int,
     planes: Words,
     factors: Floats,
     totals: Floats,
 ) -> None:
-    tiles, chosen = len(masks.words), len(cursor.attributes)
+    tiles, end = len(masks.words), len(cursor.attributes)
     for t in range(tiles):
         for i in route.visitors[: call_up(route, t, len(cursor.xs))]:
             granule = narrow(neighbours, masks, cursor, i, t, ZERO, chosen, everyone(masks, t))
-            for plane in range(len(planes) if tile.occupied(granule) else 0):
-                shared = granule & tile.load(planes, plane * tiles + t)
-                totals[i] += factors[plane] * tile.total(tile.ones(shared))
+            for c in range(totals.shape[1] if tile.occupied(granule) else 0):
+                j = chosen + c
+                rows = narrow(neighbours, masks, cursor, i, t, j, j + (j < end), granule)
+                for plane in range(len(planes)):
+                    shared = rows & tile.load(planes, plane * tiles + t)
+                    totals[i, c] += factors[plane] * tile.total(tile.ones(shared))
 
 
 @kernel

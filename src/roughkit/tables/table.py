@@ -241,8 +241,12 @@ class Table(Summarized):
         """The table with only some of its attributes; with None, itself."""
         if attributes is None:
             return self
-        kept = set(self.locate(attributes))
-        return self.subset(without=[n for a, n in enumerate(self.attributes) if a not in kept])
+        table, kept = copy.copy(self), sorted(self.locate(attributes))
+        table.attributes = tuple(self.attributes[a] for a in kept)
+        table.set_aside = dict.fromkeys(self.attributes, "excluded") | self.set_aside
+        for name in table.attributes:
+            del table.set_aside[name]
+        return table
 
     def concept(self, label: Any) -> Mask:
         """The rows of one class, as a flag for each of `objects`."""

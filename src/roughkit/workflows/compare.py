@@ -141,10 +141,13 @@ class _PlainGreedy:
 
     def __init__(self, granules: Granules, left: Sequence[int]) -> None:
         self._granules, self._left = granules, left
-        before = dependency(granules)
         self._gains = np.zeros(len(left))
-        if before < 1:
-            self._gains += [dependency(granules.add([a])) - before for a in left]
+        if left and len(granules.uncertain):
+            scores, exact = granules.trial(np.array(left))
+            after = 1 + scores.dependency / len(granules.fitted.table)
+            if not exact:
+                after = np.array([dependency(granules.add([a])) for a in left])
+            self._gains = np.rint((after - dependency(granules)) * len(granules.fitted.table))
 
     def add(self, attributes: Sequence[int]) -> "_PlainGreedy":
         left = [a for a in self._left if a not in attributes]
