@@ -10,7 +10,7 @@ import pytest
 from generate import random_case
 
 import roughkit as rk
-from roughkit.clustering import index
+from roughkit.clustering import tree
 
 VALUES = [0, 1, 2, 3, 4, 9, 10, 20]
 POINTS = rk.Table({"x": VALUES})
@@ -122,7 +122,7 @@ def test_small_partial_tolerances_are_solved_optimally(seed):
 
 @pytest.mark.parametrize("seed", range(8000, 8040))
 def test_tables_agree_with_the_definition(seed, monkeypatch):
-    monkeypatch.setattr(index, "_LEAF", 2)
+    monkeypatch.setattr(tree, "_LEAF", 2)
     table, _, system = random_case(seed, rows=(2, 7) if seed % 2 else (10, 30), width=(2, 5))
     if not table.attributes:
         return

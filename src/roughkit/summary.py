@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[-+~]?[\d.,]+(e[-+]?\d+)?%?|")
 
 
 @dataclass(frozen=True, repr=False)
-class Grid:
+class TextTable:
     """A table of text. In every form, its cells show as they are."""
 
     header: Sequence[str]
@@ -73,17 +73,17 @@ class Summary:
     """A title, followed by tables and lines of prose."""
 
     title: str
-    parts: Sequence[Grid | str] = ()
+    parts: Sequence[TextTable | str] = ()
 
-    def shown(self) -> list[Grid | str]:
+    def shown(self) -> list[TextTable | str]:
         """The parts as a person sees them: long tables cut, control characters spelled out."""
-        parts: list[Grid | str] = []
+        parts: list[TextTable | str] = []
         for part in self.parts:
             if isinstance(part, str):
                 parts.append(printable(part))
             elif part.rows:
                 rows = [[printable(cell) for cell in row] for row in part.rows[:SHOWN_ROWS]]
-                parts.append(Grid([printable(cell) for cell in part.header], rows))
+                parts.append(TextTable([printable(cell) for cell in part.header], rows))
                 if hidden := len(part.rows) - len(rows):
                     parts.append(f"{counted(hidden, 'more row')} hidden.")
         return parts

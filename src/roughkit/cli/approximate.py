@@ -4,21 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import roughkit as rk
-from roughkit.cli.options import (
-    MODEL,
-    RUN,
-    SIMILARITY,
-    TABLE,
-    File,
-    ModelOptions,
-    Names,
-    RunOptions,
-    SimilarityOptions,
-    TableOptions,
-    Text,
-    split,
-)
+from roughkit.cli.arguments import File, Names, Text, split
+from roughkit.cli.options import MODEL, RUN, SIMILARITY, ModelOptions, RunOptions, SimilarityOptions
 from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.errors import InputError
 from roughkit.summary import Summarized, in_order
 

@@ -3,20 +3,10 @@
 import re
 
 import roughkit as rk
-from roughkit.cli.options import (
-    LIMITS,
-    MODEL,
-    RUN,
-    TABLE,
-    File,
-    LimitOptions,
-    ModelOptions,
-    Names,
-    RunOptions,
-    TableOptions,
-    split,
-)
+from roughkit.cli.arguments import File, Names, split
+from roughkit.cli.options import LIMITS, MODEL, RUN, LimitOptions, ModelOptions, RunOptions
 from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.errors import InputError
 from roughkit.summary import Summarized
 

@@ -4,17 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import roughkit as rk
-from roughkit.cli.options import (
-    RUN,
-    SIMILARITY,
-    TABLE,
-    File,
-    RunOptions,
-    SimilarityOptions,
-    TableOptions,
-)
+from roughkit.cli.arguments import File
+from roughkit.cli.options import RUN, SIMILARITY, RunOptions, SimilarityOptions
 from roughkit.cli.output import Output
 from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.errors import InputError
 from roughkit.summary import Summarized
 

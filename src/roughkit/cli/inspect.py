@@ -1,6 +1,8 @@
 """`roughkit inspect`."""
 
-from roughkit.cli.options import RUN, TABLE, File, RunOptions, TableOptions
+from roughkit.cli.arguments import File
+from roughkit.cli.options import RUN, RunOptions
+from roughkit.cli.reading import TABLE, TableOptions
 
 
 def run(file: File, /, *, table: TableOptions = TABLE, running: RunOptions = RUN) -> None:

@@ -1,20 +1,10 @@
 """`roughkit measure`."""
 
 import roughkit as rk
-from roughkit.cli.options import (
-    CONCEPT,
-    MODEL,
-    RUN,
-    TABLE,
-    ConceptOptions,
-    File,
-    ModelOptions,
-    Names,
-    RunOptions,
-    TableOptions,
-    split,
-)
+from roughkit.cli.arguments import File, Names, split
+from roughkit.cli.options import CONCEPT, MODEL, RUN, ConceptOptions, ModelOptions, RunOptions
 from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.summary import Summarized
 
 

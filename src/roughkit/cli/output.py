@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from roughkit.cli.options import TableOptions
-from roughkit.cli.pictures import check_file
+from roughkit.cli.reading import TableOptions
 from roughkit.display.terminal import note
+from roughkit.tables.files import TABLE_FORMATS, check_output
 
 if TYPE_CHECKING:
     from roughkit.tables.source import Source
@@ -19,10 +19,7 @@ class Output:
     def __init__(self, path: Path | None, *inputs: Path | None) -> None:
         self._path = path
         self._source: Source | None = None
-        if path:
-            from roughkit.tables.write import FORMATS
-
-            check_file(path, FORMATS, *inputs)
+        check_output(path, TABLE_FORMATS, *inputs)
 
     def read(self, table: TableOptions, file: Path, *, needs_target: bool = True) -> "Table":
         """The table in a file, whose cells are kept if they will be written."""

@@ -3,19 +3,10 @@
 from typing import Literal
 
 import roughkit as rk
-from roughkit.cli.options import (
-    MODEL,
-    RUN,
-    TABLE,
-    File,
-    ModelOptions,
-    Names,
-    RunOptions,
-    TableOptions,
-    Text,
-    split,
-)
+from roughkit.cli.arguments import File, Names, Text, split
+from roughkit.cli.options import MODEL, RUN, ModelOptions, RunOptions
 from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.summary import Summarized
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from roughkit.display.terminal import note
+from roughkit.tables.files import PICTURE_FORMATS, check_output
 
 PlotFile = Annotated[Path | None, Parameter(help="Draw the result to a .png, .svg or .pdf file.")]
 
@@ -16,22 +17,12 @@ typed: ContextVar[Sequence[str]] = ContextVar("typed", default=())
 """The words of the command that is running."""
 
 
-def check_file(path: Path | None, formats: Sequence[str], *inputs: Path | None) -> None:
-    """Refuse a file to write that has another format, no folder, or is an input."""
-    if path:
-        from roughkit.tables.files import check_output
-        from roughkit.tables.write import output_format
-
-        check_output(path, inputs)
-        output_format(path, formats)
-
-
 class Plot:
     """A picture to draw, if a path is given."""
 
     def __init__(self, path: Path | None, *inputs: Path | None) -> None:
         self._path = path
-        check_file(path, (".png", ".svg", ".pdf"), *inputs)
+        check_output(path, PICTURE_FORMATS, *inputs)
 
     def draw(self, choose: Callable[[Any], Any]) -> None:
         """Save the axes that `choose` makes with the module of plots."""

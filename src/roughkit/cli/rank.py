@@ -1,8 +1,10 @@
 """`roughkit rank`."""
 
 import roughkit as rk
-from roughkit.cli.options import MODEL, RUN, TABLE, File, ModelOptions, RunOptions, TableOptions
+from roughkit.cli.arguments import File
+from roughkit.cli.options import MODEL, RUN, ModelOptions, RunOptions
 from roughkit.cli.pictures import Plot, PlotFile
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.summary import Summarized
 
 

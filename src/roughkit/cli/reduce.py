@@ -4,26 +4,24 @@ from pathlib import Path
 from typing import Any
 
 import roughkit as rk
+from roughkit.cli.arguments import File, Names, split
 from roughkit.cli.options import (
     CONCEPT,
     MODEL,
     RUN,
-    TABLE,
     TRUST,
     ConceptOptions,
-    File,
     ModelOptions,
-    Names,
     RunOptions,
-    TableOptions,
     TrustOptions,
-    split,
 )
 from roughkit.cli.output import Output
-from roughkit.cli.pictures import Plot, PlotFile, bare_command, check_file
+from roughkit.cli.pictures import Plot, PlotFile, bare_command
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.display.terminal import note
 from roughkit.errors import InputError
 from roughkit.summary import Combined, Summarized
+from roughkit.tables.files import check_output, replacing
 
 
 def run(
@@ -66,7 +64,7 @@ def run(
         )
 
     picture = Plot(plot, file, model.tolerances, costs)
-    check_file(report, [".html"], file, model.tolerances, costs)
+    check_output(report, [".html"], file, model.tolerances, costs)
 
     def work() -> Summarized:
         from roughkit.prediction.sample import with_groups
@@ -96,8 +94,6 @@ def run(
         )
         picture.draw(lambda plots: plots.steps(result))
         if report:
-            from roughkit.tables.files import replacing
-
             command = bare_command(file, costs, output, plot, report, model.tolerances)
             page = rk.report_html(
                 data,

@@ -6,21 +6,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import roughkit as rk
-from roughkit.cli.options import (
-    MODEL,
-    RUN,
-    TABLE,
-    File,
-    ModelOptions,
-    Names,
-    RunOptions,
-    TableOptions,
-    split,
-)
-from roughkit.cli.pictures import check_file
+from roughkit.cli.arguments import File, Names, split
+from roughkit.cli.options import MODEL, RUN, ModelOptions, RunOptions
+from roughkit.cli.reading import TABLE, TableOptions
 from roughkit.display.terminal import note
 from roughkit.errors import InputError
 from roughkit.summary import Summarized
+from roughkit.tables.files import TABLE_FORMATS, check_output
 
 
 def run(
@@ -48,9 +40,8 @@ def run(
 
     def work() -> Summarized:
         from roughkit.rules.ruleset import TEXT_FORMATS
-        from roughkit.tables.write import FORMATS
 
-        check_file(output, (*TEXT_FORMATS, *FORMATS), file, model.tolerances)
+        check_output(output, (*TEXT_FORMATS, *TABLE_FORMATS), file, model.tolerances)
         chosen, data = model.build(), table.read(file)
         names = (
             rk.find_reduct(data, chosen)

@@ -1,6 +1,5 @@
 """The partial space of a correlation clustering: granules, singletons and representatives."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,61 +9,20 @@ from roughkit.arrays import Array, Codes, Floats, Integers, Mask, Words
 from roughkit.clustering.axioms import granule_laws
 from roughkit.clustering.graph import Graph
 from roughkit.clustering.optimizer import fellows
+from roughkit.clustering.results import Granule, TwoPairs
 from roughkit.clustering.rows import RowTolerance
 from roughkit.clustering.tolerance import PartialTolerance
 from roughkit.compiler import kernel
 from roughkit.errors import InputError, listing
 from roughkit.execution import map_slices, threads
 from roughkit.spaces.neighbours import SLACK
-from roughkit.spaces.space import Approximation, Space
+from roughkit.spaces.space import Space
 from roughkit.spaces.storage import Partition, Storage
 from roughkit.spaces.universe import Objects
-from roughkit.summary import Grid, Summary, counted, plain
+from roughkit.summary import Summary, TextTable, counted, plain
 from roughkit.tables.aligned import align
 
 _SHOWN = 12
-
-
-@dataclass(frozen=True)
-class Granule:
-    """A cluster of two or more objects."""
-
-    label: int
-    members: list[Any]
-    representatives: list[Any]
-    """By falling rank."""
-    intension: dict[str, Any] | None
-    """The primary representative's values, if the objects are rows of a table."""
-
-    @property
-    def primary(self) -> Any:
-        """The first representative."""
-        return self.representatives[0]
-
-
-@dataclass(frozen=True, repr=False)
-class TwoPairs(Approximation):
-    """The classical approximation of a set, and how far that through representatives differs."""
-
-    representatives: Approximation
-    lower_difference: int
-    """How many objects are in just one of the two lower approximations."""
-    upper_difference: int
-
-    def summary(self) -> Summary:
-        """The size of each region under both pairs."""
-        pairs = self, self.representatives
-        rows = [
-            [name, *(f"{len(getattr(it, name)):,}" for it in pairs)]
-            for name in ("lower", "upper", "boundary", "negative")
-        ]
-        if self.accuracy is not None:
-            rows.append(["accuracy", *(f"{it.accuracy:.4g}" for it in pairs)])
-        return Summary(
-            f"The lower approximations differ in {counted(self.lower_difference, 'object')}, "
-            f"and the upper in {self.upper_difference:,}",
-            [Grid(["region", "classical", "through representatives"], rows)],
-        )
 
 
 class _Partial(Storage):
@@ -157,10 +115,8 @@ class Granules(Space):
         chosen, bounds = self.objects.labels(self._representatives), self._bounds.tolist()
         intensions: list[Any] = [None] * len(which)
         if self._rows:
-            primaries, columns = (
-                self._representatives[self._bounds[which]],
-                self._rows.gower.columns,
-            )
+            primaries = self._representatives[self._bounds[which]]
+            columns = self._rows.gower.columns
             cells = zip(*(column.cells(primaries) for column in columns), strict=True)
             intensions = [dict(zip(self._rows.table.attributes, row, strict=True)) for row in cells]
         return [
@@ -212,10 +168,8 @@ class Granules(Space):
         asked, bounds = self._representatives, self._bounds
         if not representatives:
             asked = np.argsort(self.labels, kind="stable")
-            asked, bounds = (
-                asked[self._covered[asked]],
-                np.cumsum([0, *self._sizes[self.granule_labels]]),
-            )
+            asked = asked[self._covered[asked]]
+            bounds = np.cumsum([0, *self._sizes[self.granule_labels]])
         lower, upper = np.empty((2, len(masks), len(bounds) - 1), bool)
         with threads():
             map_slices(
@@ -280,7 +234,7 @@ class Granules(Space):
             for it in largest
         ]
         header = ["granule", "size", "representatives", "the first of them"][: 3 + bool(self._rows)]
-        parts: list[Grid | str] = [Grid(header, rows)]
+        parts: list[TextTable | str] = [TextTable(header, rows)]
         if count > _SHOWN:
             parts.append(f"{count - _SHOWN:,} smaller granules hidden; --json lists them all.")
         parts.append(

@@ -4,8 +4,8 @@ import numpy as np
 
 from roughkit.arrays import Floats
 from roughkit.clustering.graph import Geometry, plain_graph
-from roughkit.clustering.index import Index
 from roughkit.clustering.tolerance import PartialTolerance
+from roughkit.clustering.tree import Tree
 from roughkit.errors import InputError, check_choice, memory_limit
 from roughkit.execution import map_slices
 from roughkit.spaces.distinct import distinct_rows
@@ -86,16 +86,16 @@ class RowTolerance:
                 f"similar {self.similar:g} would make about {pairs:,.0f} similar pairs, "
                 f"more than memory holds; --similar {lower:.2g} would fit"
             )
-        index = Index(self._distinct.points, squared=self.gower.squared)
-        counts, targets = index.pairs_within((self.similar * SLACK) ** power, share * size)
-        places = np.argsort(index.order)
+        tree = Tree(self._distinct.points, squared=self.gower.squared)
+        counts, targets = tree.pairs_within((self.similar * SLACK) ** power, share * size)
+        places = np.argsort(tree.order)
         copies = np.bincount(places[self._nodes])
         weights = copies[targets]
         if copies.max() > 1:
             weights *= np.repeat(copies, counts)
         graph = plain_graph(np.concatenate(([0], np.cumsum(counts))), targets, weights, charge=0)
         limit = float(self.different * SLACK) ** power
-        geometry = Geometry(np.ascontiguousarray(index.points.T), copies, limit, self.gower.squared)
+        geometry = Geometry(np.ascontiguousarray(tree.points.T), copies, limit, self.gower.squared)
         return PartialTolerance(Universe(self.table.objects), graph, geometry, places[self._nodes])
 
 

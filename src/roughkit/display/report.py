@@ -15,7 +15,7 @@ from roughkit.prediction.rank import rank_attributes
 from roughkit.reduction.problem import Problem
 from roughkit.reduction.result import Reduct
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, percent, printable
+from roughkit.summary import Summarized, TextTable, percent, printable
 from roughkit.tables.table import Table
 from roughkit.workflows.substitutes import inseparable_rows, substitutes
 
@@ -59,7 +59,7 @@ def report_html(
             caption = "Every column, kept or not, by what it adds to small random sets of columns."
             pictures.append(_picture(plots.ranking(rank_attributes(table, model)), caption))
     columns = table.summary().parts[0]
-    assert isinstance(columns, Grid)
+    assert isinstance(columns, TextTable)
     shown = slice(None if values else -1)
     template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     environment = jinja2.Environment(
@@ -70,7 +70,7 @@ def report_html(
         reduct=reduct,
         answer=reduct.summary(),
         checks=[check.summary() for check in checks if check],
-        stand_ins=Grid(
+        stand_ins=TextTable(
             ["kept column", "could be replaced by"],
             [[n, ", ".join(it) or "no single column"] for n, it in stand_ins.items()],
         ),
@@ -80,7 +80,7 @@ def report_html(
         doubtful_values=_cells(table, reduct, doubtful[:_MOST_ROWS_WITH_VALUES])
         if values
         else None,
-        columns=Grid(columns.header[shown], [row[shown] for row in columns.rows[:500]]),
+        columns=TextTable(columns.header[shown], [row[shown] for row in columns.rows[:500]]),
         more_columns=max(0, len(columns.rows) - 500),
         notes=[note for note in table.notes if values or not note.startswith("In ")],
         hidden_notes=0 if values else sum(note.startswith("In ") for note in table.notes),
@@ -97,10 +97,10 @@ def _picture(ax: Axes, caption: str) -> tuple[str, str]:
     return base64.b64encode(render(ax.figure, "svg")).decode(), caption
 
 
-def _cells(table: Table, reduct: Reduct, rows: list[int]) -> Grid:
+def _cells(table: Table, reduct: Reduct, rows: list[int]) -> TextTable:
     names = [*reduct.attributes, *filter(None, [table.target])]
     columns = [table.column(name).cells(table.objects.searchsorted(rows)) for name in names]
     lines = [
         ["" if it is None else str(it) for it in line] for line in zip(rows, *columns, strict=True)
     ]
-    return Grid(["row", *names], lines)
+    return TextTable(["row", *names], lines)

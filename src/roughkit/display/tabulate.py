@@ -6,7 +6,7 @@ from typing import Any
 from roughkit.errors import InputError
 from roughkit.spaces.laws import all_cases
 from roughkit.spaces.space import Space
-from roughkit.summary import Grid, spell_set
+from roughkit.summary import TextTable, spell_set
 
 MOST_TABULATED = 500
 MOST_FOR_ALL_SUBSETS = 10
@@ -14,7 +14,7 @@ MOST_FOR_ALL_SUBSETS = 10
 Spaces = Space | Iterable[Space] | Mapping[str, Space]
 
 
-def neighborhood_table(spaces: Spaces) -> Grid:
+def neighborhood_table(spaces: Spaces) -> TextTable:
     """A row per space and a column per object, with `to_text`, `to_markdown` and `to_latex`.
 
     >>> import roughkit as rk
@@ -26,12 +26,12 @@ def neighborhood_table(spaces: Spaces) -> Grid:
     """
     named, universe = _named(spaces)
     rows = [[name, *(spell_set(space[x]) for x in universe)] for name, space in named]
-    return Grid(["space", *map(str, universe)], rows)
+    return TextTable(["space", *map(str, universe)], rows)
 
 
 def approximation_table(
     spaces: Spaces, sets: Iterable[Iterable[Any]] | None = None, **options: Any
-) -> Grid:
+) -> TextTable:
     """A row per set, by default every subset, with its approximations in each space.
 
     `options`, such as `type=2`, are passed to the approximations.
@@ -50,7 +50,7 @@ def approximation_table(
         [spell_set(objects), *(spell_set(side(objects, **options)) for _, side in sides)]
         for objects in map(set, sets)
     ]
-    return Grid(["X", *(heading for heading, _ in sides)], rows)
+    return TextTable(["X", *(heading for heading, _ in sides)], rows)
 
 
 def _named(spaces: Spaces) -> tuple[list[tuple[str, Space]], list[Any]]:

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from roughkit import execution
-from roughkit.summary import Grid, Summarized, printable
+from roughkit.summary import Summarized, TextTable, printable
 
 _QUIET_SECONDS = 0.5
 _UNLIMITED_WIDTH = 10_000
@@ -28,16 +28,16 @@ def show(result: Summarized, *, as_json: bool) -> None:
     console.print(Text(printable(summary.title), "bold"))
     after_table = False
     for part in summary.shown():
-        if (after_table and part != "") or isinstance(part, Grid):
+        if (after_table and part != "") or isinstance(part, TextTable):
             console.print()
-        after_table = isinstance(part, Grid)
-        if isinstance(part, Grid) and not console.is_terminal:
+        after_table = isinstance(part, TextTable)
+        if isinstance(part, TextTable) and not console.is_terminal:
             console.print(Text(part.to_text()), soft_wrap=True)
         else:
-            console.print(_table(part) if isinstance(part, Grid) else Text(part))
+            console.print(_table(part) if isinstance(part, TextTable) else Text(part))
 
 
-def _table(grid: Grid) -> Table:
+def _table(grid: TextTable) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold cyan")
     for index, heading in enumerate(grid.header):
         if grid.is_numeric(index):

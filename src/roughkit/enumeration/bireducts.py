@@ -8,7 +8,7 @@ import numpy as np
 
 from roughkit import bits
 from roughkit.arrays import Integers
-from roughkit.enumeration.functions import bireduct_clauses
+from roughkit.enumeration.functions import bireduct_clauses, spell_variable
 from roughkit.enumeration.hitting import minimal_hitting_sets
 from roughkit.enumeration.limits import LISTED, Limits
 from roughkit.enumeration.ordering import Walk, start_walk
@@ -19,7 +19,8 @@ from roughkit.errors import InputError, listing
 from roughkit.execution import check_seed, map_jobs, report, stepwise, threads
 from roughkit.reduction.problem import checked_epsilon
 from roughkit.spaces.model import Model
-from roughkit.tables.table import Names, Table
+from roughkit.tables.names import Names
+from roughkit.tables.table import Table
 
 _DRAWS_AT_ONCE = 16
 MOST_LISTED_OBJECTS = 50_000_000
@@ -61,14 +62,10 @@ def _check_permutation(table: Table, order: list[str | int]) -> None:
     for item in named:
         if item in given or item not in wanted:
             fault = "comes twice" if item in given else "is no attribute or row in use"
-            raise InputError(f"the order is not a permutation: {_spell(item)} {fault}")
+            raise InputError(f"the order is not a permutation: {spell_variable(item)} {fault}")
         given.add(item)
-    if missing := [_spell(item) for item in wanted if item not in given]:
+    if missing := [spell_variable(item) for item in wanted if item not in given]:
         raise InputError(f"the order is not a permutation: it lacks {listing(missing)}")
-
-
-def _spell(item: str | int) -> str:
-    return repr(item) if isinstance(item, str) else f"#{item}"
 
 
 def _result(problem: PairProblem, walk: Walk, order: Integers | None = None) -> Bireduct:

@@ -20,7 +20,8 @@ from roughkit.reduction.reduct import describe, reduce
 from roughkit.reduction.result import Reduct
 from roughkit.spaces.model import Model
 from roughkit.summary import Summary
-from roughkit.tables.table import Names, Table
+from roughkit.tables.names import Names
+from roughkit.tables.table import Table
 
 _SETS_PER_ROUND = 100
 

@@ -14,7 +14,7 @@ from roughkit.enumeration.pairs import PairProblem
 from roughkit.errors import InputError, check_memory
 from roughkit.execution import threads
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, Summary, counted, latex, printable
+from roughkit.summary import Summarized, Summary, TextTable, counted, latex, printable
 from roughkit.tables.table import Table
 
 MOST_MATRIX_ROWS = 500
@@ -32,7 +32,7 @@ class Formula(Summarized):
 
     def to_text(self, most: int | None = None) -> str:
         """The formula, or its first clauses; row 7 is #7."""
-        clauses = [" ∨ ".join(map(_spell, clause)) for clause in self.clauses[:most]]
+        clauses = [" ∨ ".join(map(spell_variable, clause)) for clause in self.clauses[:most]]
         terms = [
             f"({it})" if len(own) > 1 else it
             for it, own in zip(clauses, self.clauses, strict=False)
@@ -56,7 +56,8 @@ class Formula(Summarized):
         return Summary(counted(len(self.clauses), "clause"), [self.to_text(_SHOWN)])
 
 
-def _spell(variable: str | int) -> str:
+def spell_variable(variable: str | int) -> str:
+    """An attribute by its name, and row 7 as #7."""
     return variable if isinstance(variable, str) else f"#{variable}"
 
 
@@ -72,11 +73,11 @@ class DiscernibilityMatrix(Summarized):
         """The attributes of a pair, or None if its rows agree."""
         return self.entries.get(pair)
 
-    def grid(self) -> Grid:
+    def grid(self) -> TextTable:
         """The matrix as a table of text: blank where rows agree, ∅ where nothing separates them."""
         cells = {pair: ", ".join(names) or "∅" for pair, names in self.entries.items()}
         rows = [[str(x), *(cells.get((x, y), "") for y in self.objects)] for x in self.objects]
-        return Grid(["", *map(str, self.objects)], rows)
+        return TextTable(["", *map(str, self.objects)], rows)
 
     def to_text(self) -> str:
         """The whole matrix, with aligned columns."""
@@ -101,7 +102,7 @@ class DiscernibilityMatrix(Summarized):
         """The first entries, one per line."""
         rows = [[str(x), str(y), ", ".join(it) or "∅"] for (x, y), it in self.entries.items()]
         title = f"Discernibility matrix of {counted(len(self.objects), 'row')}"
-        return Summary(title, [Grid(["x", "y", "attributes"], rows)])
+        return Summary(title, [TextTable(["x", "y", "attributes"], rows)])
 
 
 def discernibility_matrix(table: Table, model: Model | None = None) -> DiscernibilityMatrix:

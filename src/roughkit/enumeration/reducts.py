@@ -17,7 +17,7 @@ from roughkit.reduction.conflicts import Conflicts
 from roughkit.reduction.greedy import indispensable
 from roughkit.reduction.problem import Problem
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, Summary, counted, percent
+from roughkit.summary import Summarized, Summary, TextTable, counted, percent
 from roughkit.tables.table import Table
 
 _MOST_DRAWN = 1 << 16
@@ -81,8 +81,10 @@ class Reducts(Summarized):
     def summary(self) -> Summary:
         """The shortest reducts, and how often each attribute occurs."""
         shown = (self.reducts or [])[:_SHOWN]
-        parts: list[Grid | str] = [
-            Grid(["size", "reduct"], [[str(len(it)), listing(it, 40) or "(empty)"] for it in shown])
+        parts: list[TextTable | str] = [
+            TextTable(
+                ["size", "reduct"], [[str(len(it)), listing(it, 40) or "(empty)"] for it in shown]
+            )
         ]
         if shown and self.count > len(shown):
             parts.append(f"{self.count - len(shown):,} more hidden; --json lists them all.")
@@ -90,7 +92,7 @@ class Reducts(Summarized):
         rows = [
             [name, f"{times:,}", percent(times / self.count)] for name, times in ranked if times
         ]
-        parts.append(Grid(["column", "reducts", "share"], rows))
+        parts.append(TextTable(["column", "reducts", "share"], rows))
         if self.count:
             sizes = (f"{count:,} of size {size}" for size, count in self.by_length.items())
             parts.append(f"Sizes: {listing(sizes, 12)}.")

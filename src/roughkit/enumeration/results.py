@@ -10,7 +10,7 @@ import numpy as np
 from roughkit.arrays import Integers
 from roughkit.enumeration.limits import Limits, OutOfTimeError
 from roughkit.errors import listing
-from roughkit.summary import Grid, Summarized, Summary, counted, percent
+from roughkit.summary import Summarized, Summary, TextTable, counted, percent
 from roughkit.tables.table import Table
 
 _SHOWN = 15
@@ -83,7 +83,7 @@ class Bireducts(Summarized):
             ]
             for it in self.bireducts[:_SHOWN]
         ]
-        parts: list[Grid | str] = [Grid(["rows", "share", "attributes"], lines)]
+        parts: list[TextTable | str] = [TextTable(["rows", "share", "attributes"], lines)]
         if self.count > _SHOWN:
             parts.append(f"{self.count - _SHOWN:,} more hidden; --json lists all, with their rows.")
         if self.count == 1 and not self.sampled:

@@ -41,7 +41,7 @@ class Sampler:
         while True:
             walk = start_walk(self._problem, attributes)
             walk.offer(self._most_typical_first(attributes, rng))
-            if self.size_of(walk.members) >= fewest:
+            if self._size_of(walk.members) >= fewest:
                 break
             if not (left := self._problem.others(attributes)):
                 return None
@@ -53,7 +53,7 @@ class Sampler:
             walk.try_without(a)
         return walk
 
-    def size_of(self, members: Integers) -> int:
+    def _size_of(self, members: Integers) -> int:
         """How many of the table's rows some distinct rows bring into a bireduct."""
         fitted = self._problem.fitted
         return int(fitted.rows.weights[members].sum()) if fitted.decision else len(members)

@@ -14,10 +14,11 @@ from roughkit.measures.distances import boundary_distance, space_distance
 from roughkit.spaces.concepts import with_concept
 from roughkit.spaces.fitted import Fitted
 from roughkit.spaces.granulate import Granulator
-from roughkit.spaces.granules import Granules, dependency
+from roughkit.spaces.granulation import Granulation, dependency
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, Summary
-from roughkit.tables.table import Names, Table
+from roughkit.summary import Summarized, Summary, TextTable
+from roughkit.tables.names import Names
+from roughkit.tables.table import Table
 
 _BITS_AT_ONCE = 1 << 26
 
@@ -71,7 +72,7 @@ def _dependency_changes(granulator: Granulator, chosen: set[int]) -> dict[int, f
     whole = granulator.empty.add(sorted(chosen))
     before, is_monotone = dependency(whole), not granulator.fitted.is_joint
 
-    def losses(others: Granules, left: list[int]) -> dict[int, float]:
+    def losses(others: Granulation, left: list[int]) -> dict[int, float]:
         """By halves, so that what the others make certain is not looked at again."""
         if len(left) == 1 or (is_monotone and dependency(others) == before):
             return dict.fromkeys(left, before - dependency(others))
@@ -102,7 +103,7 @@ class AttributeDistances(Summarized):
             for a, b in zip(firsts[nearest], seconds[nearest], strict=True)
         ]
         title = f"The nearest pairs among {len(self.attributes):,} columns"
-        return Summary(title, [Grid(["column", "column", "space distance"], rows)])
+        return Summary(title, [TextTable(["column", "column", "space distance"], rows)])
 
 
 def attribute_distances(table: Table, model: Model | None = None) -> AttributeDistances:

@@ -13,7 +13,7 @@ from roughkit.spaces.concepts import Levels, is_crisp, sides
 from roughkit.spaces.space import Space
 from roughkit.spaces.storage import Partition
 from roughkit.spaces.universe import Objects
-from roughkit.summary import Grid, Summarized, Summary
+from roughkit.summary import Summarized, Summary, TextTable
 
 _ROUNDING = 1e-13
 Regions = tuple[Mask, Mask]
@@ -121,7 +121,7 @@ class Flows(Summarized):
         return Summary(
             f"Flows between {len(self.rows):,} and {len(self.columns):,} blocks, "
             f"at a space distance of {self.distances.sum():.4g}",
-            [Grid(["from the block of", "to the block of", "objects", "distance"], rows)],
+            [TextTable(["from the block of", "to the block of", "objects", "distance"], rows)],
         )
 
 

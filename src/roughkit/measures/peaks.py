@@ -17,8 +17,9 @@ from roughkit.spaces.gower import Gower
 from roughkit.spaces.granulate import granulate
 from roughkit.spaces.model import Model
 from roughkit.spaces.space import Space
-from roughkit.summary import Grid, Summarized, Summary, counted
-from roughkit.tables.table import Names, Table
+from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.tables.names import Names
+from roughkit.tables.table import Table
 
 TIE = 1e-9
 _DISTANCES_AT_ONCE = 1 << 17  # so that they stay in the cache
@@ -66,7 +67,9 @@ class Peaks(Summarized):
         title = (
             f"{counted(len(self.keys), 'cluster')} among {counted(len(self.objects), 'granule')}"
         )
-        return Summary(f"{title} (cut-off {self.cutoff:.4g})", [Grid(header[: len(rows[0])], rows)])
+        return Summary(
+            f"{title} (cut-off {self.cutoff:.4g})", [TextTable(header[: len(rows[0])], rows)]
+        )
 
 
 def density_peaks(

@@ -15,7 +15,7 @@ from roughkit.measures.distances import distance_by_masses, distance_by_regions,
 from roughkit.spaces.concepts import Levels, is_crisp
 from roughkit.spaces.granulate import TableSpace
 from roughkit.spaces.space import Space
-from roughkit.summary import Grid, Summarized, Summary, plain
+from roughkit.summary import Summarized, Summary, TextTable, plain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,10 +65,10 @@ class Uncertainty(ConceptMeasures, Summarized):
             for field in fields(ConceptMeasures)
             if None not in (values := [getattr(it, field.name) for it in columns.values()])
         ]
-        grid = Grid(["measure", *map(str, columns)], rows)
+        grid = TextTable(["measure", *map(str, columns)], rows)
         if len(columns) > len(rows):
             header, *lines = zip(grid.header, *grid.rows, strict=True)
-            grid = Grid(["class", *header[1:]], lines)
+            grid = TextTable(["class", *header[1:]], lines)
         overall = (
             []
             if not self.classes or self.space_distance is None

@@ -98,10 +98,8 @@ def decision_graph(peaks: Peaks, ax: Axes | None = None, *, within: int | None =
             raise InputError("there is no second stage; give density_peaks a concept")
         peaks, title = peaks.within[within], f"Inside cluster {within}, for the concept"
     ax = style.axes(ax, title)
-    points, places = (
-        np.array([peaks.density, peaks.separation]).T,
-        {x: i for i, x in enumerate(peaks.objects)},
-    )
+    points = np.array([peaks.density, peaks.separation]).T
+    places = {x: i for i, x in enumerate(peaks.objects)}
     links = [points[[i, places[y]]] for i, y in enumerate(peaks.parent) if y is not None]
     ax.add_collection(
         LineCollection(

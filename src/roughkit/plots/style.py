@@ -12,16 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from roughkit.errors import InputError
 from roughkit.summary import printable
-from roughkit.tables.files import replacing
+from roughkit.tables.files import PICTURE_FORMATS, output_format, replacing
 
-BLUE, ORANGE, GREEN, RED, SKY, PINK = COLOURS = (
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7"
-)  # fmt: skip
+BLUE, ORANGE, RED = "#0072B2", "#E69F00", "#D55E00"
+COLOURS = BLUE, ORANGE, "#009E73", RED, "#56B4E9", "#CC79A7"
 GREY = "#8C8C8C"
 MARKERS = "os^Dv<>p"
-FORMATS = (".png", ".svg", ".pdf")
 MOST_LABELS = 40
 _LONGEST_LABEL = 28
 
@@ -80,8 +77,6 @@ def render(figure: Any, form: str) -> bytes:
 
 def save(ax: Axes, path: str | PathLike[str]) -> None:
     """Write the figure of some axes as .png, .svg or .pdf, whole or not at all."""
-    path = Path(path)
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"cannot tell the format of {path}; end the name in {', '.join(FORMATS)}")
-    with replacing(path) as file:
-        file.write(render(ax.get_figure(root=True), path.suffix[1:].lower()))
+    form = output_format(Path(path), PICTURE_FORMATS)[1:]
+    with replacing(Path(path)) as file:
+        file.write(render(ax.get_figure(root=True), form))

@@ -8,9 +8,10 @@ import numpy as np
 from roughkit.arrays import Floats, Integers, Mask
 from roughkit.caching import cached_property
 from roughkit.prediction.sample import Sample
-from roughkit.prediction.soft import Index, Soft
+from roughkit.prediction.soft import Soft
 from roughkit.spaces.fitted import Fitted
-from roughkit.spaces.masks import build_masks
+from roughkit.spaces.scanner import Scanner
+from roughkit.spaces.scans import Index
 from roughkit.tables.column import Column
 
 # The chance that noise passes: as the first attribute or a pair, as a later one that is informative
@@ -80,10 +81,8 @@ class Contest:
             return clear
         if soft is self.start:
             return self.convincing[left]
-        shuffled, informative = (
-            soft.trial(self.shadows, self._shadow_numbers)[0],
-            self.informative[left],
-        )
+        shuffled = soft.trial(self.shadows, self._shadow_numbers)[0]
+        informative = self.informative[left]
         lenient = chance_level(shuffled, max(1, informative.sum()), _LENIENT_RISK)
         strict = chance_level(shuffled, len(self.alone), _STRICT_RISK)
         return gains > np.where(informative, max(0, lenient), max(_LEAST_STRICT_GAIN, strict))
@@ -92,8 +91,7 @@ class Contest:
 def indexed(sample: Sample, columns: Sequence[Column], **changes: Any) -> Index:
     """The index of some columns of a sample, under its model with some changes."""
     table, model = sample.rebuilt(columns)
-    fitted = Fitted(table, model.replace(**changes), merge=False)
-    return fitted.neighbours, build_masks(fitted.neighbours, fitted.values.counts)
+    return Scanner(Fitted(table, model.replace(**changes), merge=False)).index
 
 
 def chance_level(gains: Floats, tries: Any, risk: float) -> Any:

@@ -8,8 +8,9 @@ import numpy as np
 from roughkit.arrays import Floats, Integers, Mask
 from roughkit.caching import cached_property
 from roughkit.prediction.contest import BEYOND_DOUBT, FIRST_RISK, Contest, chance_level
-from roughkit.prediction.soft import Index, Soft
+from roughkit.prediction.soft import Soft
 from roughkit.reduction.greedy import TIE, grow
+from roughkit.spaces.scans import Index
 
 _PAIR_VISITS = 3_000_000
 _PAIR_HALVINGS = 3
@@ -71,10 +72,8 @@ class _Predictive:
         best = np.argsort(-self._trial[0], kind="stable")[: max(2, int((2 * visits) ** 0.5))]
         if len(best := best[np.isfinite(self._trial[0][best])]) < 2:
             return None
-        gains, tries = (
-            self._pair_matrix(self.contest.index, self.left[best]),
-            len(self.contest.alone) ** 2 / 2,
-        )
+        gains = self._pair_matrix(self.contest.index, self.left[best])
+        tries = len(self.contest.alone) ** 2 / 2
         if gains.max() <= max(np.log(tries / FIRST_RISK), 2 * self._trial[0].max()):
             return None
         if gains.max() <= 2 * BEYOND_DOUBT + np.log(tries):

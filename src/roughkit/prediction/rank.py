@@ -13,7 +13,7 @@ from roughkit.execution import check_seed, map_slices, threads
 from roughkit.prediction.sample import Sample
 from roughkit.prediction.soft import MOST_ROWS
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, Summary, counted
+from roughkit.summary import Summarized, Summary, TextTable, counted
 from roughkit.tables.table import Table, check_table
 
 _FEWEST_SHADOWS = 20
@@ -48,7 +48,7 @@ class Ranking(Summarized):
             f"{len(self.above):,} of {counted(len(self.ranking), 'column')} "
             f"rank above chance for {self.target}",
             [
-                Grid(["column", "score"], rows),
+                TextTable(["column", "score"], rows),
                 f"score: the agreement that a column adds, over {self.draws:,} random approximate "
                 "reducts. Columns that say the same share the credit.",
             ],

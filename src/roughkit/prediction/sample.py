@@ -7,7 +7,7 @@ import numpy as np
 
 from roughkit.arrays import Integers
 from roughkit.errors import InputError
-from roughkit.spaces.distinct import merge_rows
+from roughkit.spaces.distinct import DistinctRows, merge_rows
 from roughkit.spaces.model import Model
 from roughkit.spaces.stated import Stated
 from roughkit.tables.column import Column
@@ -57,7 +57,8 @@ class Sample:
     def __init__(self, table: Table, model: Model, groups: Integers | None, most: int) -> None:
         self.model, self.stated = model, Stated(table, model)
         decision = self.stated.column(table.required_decision().name)
-        rows = _draw(table, decision, most)
+        self.merged = merge_rows(table, table.attributes, decision)
+        rows = _draw(table, self.merged, decision, most)
         self.table = table.pick(table.attributes, decision, rows)
         self.decision = self.table.required_decision()
         self.groups = None if groups is None else groups[rows]
@@ -85,9 +86,8 @@ def _coincidence(columns: Sequence[Column], _: Sequence[int] = ()) -> float:
     return sum(np.log(float(it.counts @ it.counts) / len(it.codes) ** 2) for it in columns)
 
 
-def _draw(table: Table, decision: Column, most: int) -> Integers:
+def _draw(table: Table, rows: DistinctRows, decision: Column, most: int) -> Integers:
     size = len(decision.codes)
-    rows = merge_rows(table, table.attributes, decision)
     copies = rows.weights[rows.shuffled] // np.gcd.reduce(rows.weights)
     # Equal rows that chance cannot explain are copies, and no further evidence.
     chance = 0.0

@@ -10,8 +10,9 @@ from roughkit.prediction.predictive import Choice, choose
 from roughkit.prediction.sample import Sample, with_groups
 from roughkit.prediction.soft import MOST_ROWS
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, Summary, counted
-from roughkit.tables.table import Table, describe_omissions
+from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.tables.description import describe_omissions
+from roughkit.tables.table import Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +37,7 @@ class Selection(Summarized):
             for it in self.steps
         ]
         header = ["column", "gain", "note"][: 3 if any(row[2] for row in rows) else 2]
-        parts: list[Grid | str] = [Grid(header, [row[: len(header)] for row in rows])]
+        parts: list[TextTable | str] = [TextTable(header, [row[: len(header)] for row in rows])]
         if rows:
             parts.append(
                 "gain: how much better left-out rows are predicted with it, in nats per row."

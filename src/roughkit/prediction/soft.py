@@ -15,6 +15,7 @@ from roughkit.execution import map_slices
 from roughkit.prediction.sample import Sample
 from roughkit.spaces.masks import Cursor, Masks, everyone, narrow, new_cursor
 from roughkit.spaces.neighbours import Neighbours
+from roughkit.spaces.scans import Index
 
 HALVINGS = 1, 2, 3
 _SMOOTHING = 0.02
@@ -22,8 +23,6 @@ _LEVELS = 20
 MOST_ROWS = tile.BITS
 _DIGITS = 6
 _CANDIDATES_AT_ONCE = 32
-
-Index = tuple[Neighbours, Masks]
 
 
 class _Vote(NamedTuple):
@@ -60,7 +59,7 @@ class Soft:
         """The granules with one more attribute."""
         levels, depths = np.empty_like(self._levels), self._depths.copy()
         cursor = new_cursor(np.arange(len(depths)), np.array([attribute]))
-        _add(*index, cursor, halvings, self._levels, levels, depths)
+        _add(*index[:2], cursor, halvings, self._levels, levels, depths)
         return Soft(self._vote, levels, depths)
 
     def trial(
@@ -72,7 +71,7 @@ class Soft:
 
         def run(part: slice) -> None:
             cursor = new_cursor(np.arange(len(self._depths)), candidates[part])
-            _score(*index, cursor, vote, self._levels, self._depths, scores[part])
+            _score(*index[:2], cursor, vote, self._levels, self._depths, scores[part])
 
         cost = 50 * self._vote.asked.size
         map_slices(run, len(candidates), cost, longest=_CANDIDATES_AT_ONCE)
@@ -109,10 +108,8 @@ def _vote_on(sample: Sample) -> _Vote:
             np.int64
         )
         sets = bits.pack((steps >> np.arange(_DIGITS)[:, None] & 1).astype(bool))
-        asked, weights = (
-            np.tile(np.arange(_DIGITS), (size, 1)),
-            np.full(size, 1 / max(steps.var(), 1e-9)),
-        )
+        asked = np.tile(np.arange(_DIGITS), (size, 1))
+        weights = np.full(size, 1 / max(steps.var(), 1e-9))
         return _Vote(
             sets, asked, steps * 1.0, np.full(size, steps.mean()), weights, np.array(HALVINGS)
         )

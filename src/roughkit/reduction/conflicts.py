@@ -14,7 +14,7 @@ import numpy as np
 from roughkit import bits
 from roughkit.arrays import NONE, Array, Integers, Words
 from roughkit.execution import report
-from roughkit.spaces.granules import Intersections
+from roughkit.spaces.granulation import Intersections
 
 _FEWEST_PAIRS, _MOST_PAIRS = 2048, 16384
 _ALL_PAIRS_WORK = 1 << 21

@@ -10,7 +10,7 @@ import numpy as np
 
 from roughkit.arrays import Array, Integers
 from roughkit.caching import cached_property
-from roughkit.spaces.granules import Granules
+from roughkit.spaces.granulation import Granulation
 
 
 class Informative:
@@ -18,7 +18,7 @@ class Informative:
 
     settled = False
 
-    def __init__(self, granules: Granules, left: Integers) -> None:
+    def __init__(self, granules: Granulation, left: Integers) -> None:
         self._granules, self._left = granules, left
 
     def add(self, attributes: Sequence[int]) -> "Informative":

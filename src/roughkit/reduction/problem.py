@@ -14,7 +14,7 @@ from roughkit.reduction.scored import Scored, goal_for
 from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.concepts import Levels
 from roughkit.spaces.granulate import Granulator
-from roughkit.spaces.granules import Granules
+from roughkit.spaces.granulation import Granulation
 from roughkit.spaces.joint import Joint
 from roughkit.spaces.model import Model
 from roughkit.spaces.operators import as_typed
@@ -64,7 +64,7 @@ class Problem:
         self.empty = self.granulator.empty
 
     @cached_property
-    def full(self) -> Granules:
+    def full(self) -> Granulation:
         """The granules under all attributes."""
         return self.empty.add(self.attributes)
 

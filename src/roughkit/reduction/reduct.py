@@ -13,9 +13,10 @@ from roughkit.reduction.problem import Problem
 from roughkit.reduction.result import Certain, Reduct
 from roughkit.reduction.steps import most_telling_first
 from roughkit.spaces.concepts import Levels, with_concept
-from roughkit.spaces.granules import Granules, dependency
+from roughkit.spaces.granulation import Granulation, dependency
 from roughkit.spaces.model import Model
-from roughkit.tables.table import Names, Table
+from roughkit.tables.names import Names
+from roughkit.tables.table import Table
 
 _TWO_SEARCHES_ROWS = 50_000
 _STRONG_LEADS = 2
@@ -160,7 +161,7 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
     )
 
 
-def _certain_by_class(granules: Granules) -> list[Certain]:
+def _certain_by_class(granules: Granulation) -> list[Certain]:
     decision, rows = granules.fitted.decision, granules.fitted.rows
     if decision is None or decision.numeric:
         return []

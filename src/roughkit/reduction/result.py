@@ -5,9 +5,9 @@ from typing import Any
 
 from roughkit.errors import listing
 from roughkit.reduction.steps import Step
-from roughkit.summary import Grid, Summarized, Summary, counted, percent
+from roughkit.summary import Summarized, Summary, TextTable, counted, percent
 from roughkit.tables.column import spell
-from roughkit.tables.table import describe_omissions
+from roughkit.tables.description import describe_omissions
 
 _PROMISES = {
     "discernibility": "tells the classes apart as well as all do",
@@ -76,7 +76,7 @@ class Reduct(Summarized):
             f"{title} {subject} ({counted(self.rows, 'row')})",
             [
                 self._step_grid(),
-                Grid([str(self.target), "rows", "certain", "share"], classes),
+                TextTable([str(self.target), "rows", "certain", "share"], classes),
                 *self._verdict(),
                 *self._legend(),
                 *describe_omissions(self.dropped, self.set_aside),
@@ -84,7 +84,7 @@ class Reduct(Summarized):
             ],
         )
 
-    def _step_grid(self) -> Grid:
+    def _step_grid(self) -> TextTable:
         header = ["column", "explained", "certain", "role", "radius", "cuts"]
         rows = []
         for step in self.steps:
@@ -100,7 +100,7 @@ class Reduct(Summarized):
                 ]
             )
         used = [i for i in range(len(header)) if any(row[i] for row in rows)]
-        return Grid([header[i] for i in used], [[row[i] for i in used] for row in rows])
+        return TextTable([header[i] for i in used], [[row[i] for i in used] for row in rows])
 
     def _verdict(self) -> list[str]:
         kept, offered = len(self.attributes), len(self.candidates)

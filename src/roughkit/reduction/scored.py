@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from roughkit.arrays import Array, Integers
-from roughkit.spaces.granules import Granules, Scores
+from roughkit.spaces.granulation import Granulation, Scores
 
 ENTROPY_SLACK = 1e-9
 _LITTLE = 0.1
@@ -16,7 +16,7 @@ _MOST_PAIRED = 128
 
 
 def goal_for(
-    criterion: str, empty: Granules, full: Granules, epsilon: Fraction
+    criterion: str, empty: Granulation, full: Granulation, epsilon: Fraction
 ) -> float | Fraction:
     """The lowest score that counts as reached."""
     best = getattr(full.scores, criterion).item()
@@ -29,7 +29,7 @@ class Scored:
     """A set of attributes, and whether its score reaches the goal."""
 
     def __init__(
-        self, granules: Granules, criterion: str, goal: float | Fraction, monotone: bool
+        self, granules: Granulation, criterion: str, goal: float | Fraction, monotone: bool
     ) -> None:
         self._granules, self._criterion, self._goal = granules, criterion, goal
         self._monotone = monotone

@@ -8,7 +8,7 @@ import numpy as np
 from roughkit.execution import report
 from roughkit.reduction.greedy import TIE, pick
 from roughkit.reduction.problem import Problem
-from roughkit.spaces.granules import Granules, dependency
+from roughkit.spaces.granulation import Granulation, dependency
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Step:
 
 def most_telling_first(
     problem: Problem, attributes: Sequence[int]
-) -> tuple[list[Step], Granules, Granules]:
+) -> tuple[list[Step], Granulation, Granulation]:
     """The steps, the granules after the last, and the granules under all attributes."""
-    granules: Granules = problem.empty
+    granules: Granulation = problem.empty
     left = np.array(sorted(attributes), np.int64)
     path: list[tuple[int, float, float, bool]] = []
     while len(left):

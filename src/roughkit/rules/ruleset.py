@@ -1,4 +1,4 @@
-"""A set of rules: inducing it, showing it, and predicting with it."""
+"""A set of rules: showing it, and predicting with it."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,19 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roughkit.arrays import Floats, Mask
-from roughkit.execution import map_jobs, threads
 from roughkit.rules.conditions import Condition, Test, Tests
-from roughkit.rules.covering import BALANCE, cover
-from roughkit.spaces.model import Model
-from roughkit.spaces.stated import Stated
-from roughkit.summary import Grid, Summarized, Summary, counted, percent, plain, printable
+from roughkit.rules.covering import BALANCE
+from roughkit.summary import Summarized, Summary, TextTable, counted, percent, plain, printable
 from roughkit.tables.aligned import align
 from roughkit.tables.files import replacing
-from roughkit.tables.table import Table, check_table
+from roughkit.tables.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
 
+TEXT_FORMATS = (".txt", ".json")
 _SHOWN = 25
 _ROWS_AT_ONCE = 1 << 14
 
@@ -143,10 +141,8 @@ class Rules(Summarized):
 
     def explanations(self, matrix: Floats) -> list[Explanation]:
         """For rows aligned with the attributes, the prediction and the rules behind it."""
-        (weights, uncovered), best = (
-            self._weights(matrix),
-            self.probabilities(matrix).argmax(axis=1),
-        )
+        weights, uncovered = self._weights(matrix)
+        best = self.probabilities(matrix).argmax(axis=1)
         return [
             Explanation(
                 self.classes[label], [self.rules[r] for r in np.flatnonzero(own)], bool(partial)
@@ -222,7 +218,7 @@ class Rules(Summarized):
             for r, it in enumerate(self)
             if r in strongest
         ]
-        parts: list[Grid | str] = [Grid(["support", "confidence", "rule"], rows)]
+        parts: list[TextTable | str] = [TextTable(["support", "confidence", "rule"], rows)]
         if len(self) > _SHOWN:
             parts.append(
                 f"{counted(len(self) - _SHOWN, 'weaker rule')} hidden; --output writes them all."
@@ -237,45 +233,3 @@ class Rules(Summarized):
         return Summary(
             f"{counted(len(self), 'rule')} for {self.target} ({counted(self.rows, 'row')})", parts
         )
-
-
-TEXT_FORMATS = (".txt", ".json")
-
-
-def induce_rules(
-    table: Table,
-    attributes: Any = None,
-    model: Model | None = None,
-    *,
-    prune: bool = True,
-    jobs: int | None = None,
-) -> Rules:
-    """Induce certain and possible rules, class by class.
-
-    Args:
-        table: A table with classes.
-        attributes: The attributes to use, or a reduct or bireduct; by default, all. Of a bireduct,
-            only its rows are used.
-        model: Only its reading of missing matters. A hole meets no condition under 'unknown', every
-            one under 'any', and 'is missing' under 'value'.
-        prune: Keep only conditions and rules that chance does not explain. Without pruning, every
-            row is covered.
-        jobs: The number of threads.
-
-    >>> import roughkit as rk
-    >>> rk.induce_rules(rk.examples.golf())[0]
-    humidity = high and outlook = sunny → no
-    """
-    check_table(table)
-    model = model or Model()
-    if hasattr(attributes, "objects"):
-        table = table.subset(np.flatnonzero(np.isin(table.objects, attributes.objects)))
-    table = table.keeping(getattr(attributes, "attributes", attributes))
-    concepts = list(table.classes().values())
-    columns = table.attribute_columns()
-    tests = Tests(columns, list(map(Stated(table, model).reading, table.attributes)), len(table))
-    with threads(jobs):
-        covers = map_jobs(lambda it: cover(tests, it, prune=prune), concepts, "Inducing rules")
-    return Rules(
-        table, tests, [(label, rule) for label, rules in enumerate(covers) for rule in rules]
-    )

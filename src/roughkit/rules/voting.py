@@ -83,10 +83,8 @@ class _Panel:
         """For each bireduct, row and class: how many of its rows are like that row."""
         known = self._neighbours.codes
         both = np.hstack([known, np.vstack([codes, np.zeros((1, codes.shape[1]), np.int32)])])
-        neighbours, xs = (
-            self._neighbours._replace(codes=both),
-            np.arange(known.shape[1], both.shape[1]),
-        )
+        neighbours = self._neighbours._replace(codes=both)
+        xs = np.arange(known.shape[1], both.shape[1])
         counts = np.zeros((len(self.attributes), len(xs), classes))
         for attributes, members, own in zip(self.attributes, self.members, counts, strict=True):
             _count(
@@ -154,10 +152,8 @@ class Vote:
             for panel in self._panels
             for own in panel.attributes
         ]
-        counts, best = (
-            np.concatenate(self._counts(matrix)),
-            self.probabilities(matrix).argmax(axis=1),
-        )
+        counts = np.concatenate(self._counts(matrix))
+        best = self.probabilities(matrix).argmax(axis=1)
         explanations = []
         for label, own in zip(best, counts.transpose(1, 0, 2), strict=True):
             fired = [

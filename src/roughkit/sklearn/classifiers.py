@@ -10,8 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
 from roughkit.arrays import Array, Floats
+from roughkit.rules.induce import induce_rules
 from roughkit.rules.nearest import GranuleNeighbours
-from roughkit.rules.ruleset import Explanation, Rules, induce_rules
+from roughkit.rules.ruleset import Explanation, Rules
 from roughkit.rules.voting import Ballots, Vote
 from roughkit.sklearn.base import TableEstimator
 from roughkit.tables.table import Table

@@ -6,7 +6,7 @@ from roughkit.arrays import Integers
 from roughkit.compiler import kernel
 from roughkit.execution import map_slices
 from roughkit.spaces.fitted import Related
-from roughkit.spaces.granules import Scores, score_rows
+from roughkit.spaces.granulation import Scores, score_rows
 from roughkit.spaces.neighbours import HIGH, LOW, Neighbours
 
 _MOST_CLASSES = 32

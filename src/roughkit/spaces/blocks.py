@@ -11,7 +11,7 @@ from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
 from roughkit.spaces.distinct import class_order, scramble
 from roughkit.spaces.fitted import Fitted
-from roughkit.spaces.granules import Scores
+from roughkit.spaces.granulation import Scores
 
 _KEY_BITS = 63
 _FEWEST_SAMPLED, _MOST_SAMPLED = 1024, 32768

@@ -12,7 +12,7 @@ from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.concepts import degrees_of
 from roughkit.spaces.distinct import merge_rows
 from roughkit.spaces.fitted import Fitted
-from roughkit.spaces.granules import dependency
+from roughkit.spaces.granulation import dependency
 from roughkit.spaces.joint import Joint, JointRelation
 from roughkit.spaces.model import Model
 from roughkit.spaces.scanned import Scanned
@@ -21,7 +21,8 @@ from roughkit.spaces.space import Space
 from roughkit.spaces.stated import Stated
 from roughkit.spaces.storage import Merged, Partition, Storage
 from roughkit.spaces.universe import Objects, Universe
-from roughkit.tables.table import Names, Table, check_table
+from roughkit.tables.names import Names
+from roughkit.tables.table import Table, check_table
 
 
 def granulate(table: Table, attributes: Names = None, model: Model | None = None) -> Space:

@@ -13,7 +13,7 @@ from roughkit.errors import check_memory
 from roughkit.execution import map_slices, parallel_map
 from roughkit.spaces.dense import MATRICES_AT_ONCE, Dense
 from roughkit.spaces.fitted import Fitted
-from roughkit.spaces.granules import Scores, score_rows
+from roughkit.spaces.granulation import Scores, score_rows
 from roughkit.spaces.neighbours import SLACK
 from roughkit.spaces.scanner import Scanner
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from roughkit.spaces.space import Space
-from roughkit.summary import Grid, Summarized, Summary, spell_set
+from roughkit.summary import Summarized, Summary, TextTable, spell_set
 
 Set = frozenset[Any]
 EXHAUSTIVE_CASES = 1 << 16
@@ -121,7 +121,7 @@ class LawReport(Summarized):
         return Summary(
             f"{held} of {len(rows)} laws hold ({how})",
             [
-                Grid(["law", "statement", "verdict", "counterexample"], rows),
+                TextTable(["law", "statement", "verdict", "counterexample"], rows),
                 "L is the lower approximation, U the upper, and X′ the complement of X.",
             ],
         )

@@ -9,7 +9,7 @@ from typing import Any
 from roughkit.errors import InputError, check_choice
 from roughkit.spaces.operators import Operator
 from roughkit.spaces.tolerance import READINGS, Tolerance, check_radius, read_tolerances
-from roughkit.tables.table import fold
+from roughkit.tables.names import fold
 
 METRICS = ("chebyshev", "euclidean", "manhattan")
 

@@ -7,7 +7,7 @@ import numpy as np
 from roughkit.arrays import NONE, Floats, Integers
 from roughkit.caching import cached_property
 from roughkit.spaces.fitted import Fitted
-from roughkit.spaces.granules import Scores
+from roughkit.spaces.granulation import Scores
 from roughkit.spaces.scanner import VISIT, Scanner
 
 EXACT_TRIAL_VISITS = 20_000_000

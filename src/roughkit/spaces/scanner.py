@@ -11,7 +11,7 @@ from roughkit.execution import map_slices
 from roughkit.spaces.alone import scores_alone
 from roughkit.spaces.arranged import Arranged
 from roughkit.spaces.fitted import Related
-from roughkit.spaces.granules import Scores, score_rows
+from roughkit.spaces.granulation import Scores, score_rows
 from roughkit.spaces.rectangles import weigh_rectangles
 from roughkit.spaces.routes import ROWS_PER_SCAN
 from roughkit.spaces.scans import Index
@@ -128,10 +128,8 @@ class Scanner:
         def scan(index: Index, order: Integers, xs: Integers, counts: Integers) -> None:
             index.add_counts(order, len(attributes), xs, counts)
 
-        arranged, rest = (
-            self.arranged(attributes, others, len(xs)),
-            _joined([self.decision], others),
-        )
+        arranged = self.arranged(attributes, others, len(xs))
+        rest = _joined([self.decision], others)
         counts = np.zeros((len(xs), max(1, len(others))), np.int64)
         return self._fill(scan, arranged, attributes, rest, xs, counts)
 

@@ -14,7 +14,7 @@ from roughkit.spaces.operators import as_typed, at_least
 from roughkit.spaces.storage import Partition, Storage
 from roughkit.spaces.topology import Topology
 from roughkit.spaces.universe import Objects, Universe
-from roughkit.summary import Grid, Summarized, Summary, counted, in_order, spell_set
+from roughkit.summary import Summarized, Summary, TextTable, counted, in_order, spell_set
 from roughkit.tables.frames import column_of
 
 _SHOWN_GRANULES = 12
@@ -45,7 +45,7 @@ class Approximation(Summarized):
         ]
         accuracy = "The set is empty" if self.accuracy is None else f"Accuracy {self.accuracy:.4g}"
         title = f"{accuracy}: {'definable' if self.definable else 'rough'}"
-        return Summary(title, [Grid(["region", "size", "objects"], rows)])
+        return Summary(title, [TextTable(["region", "size", "objects"], rows)])
 
 
 class Space(Summarized):
@@ -200,10 +200,12 @@ class Space(Summarized):
         title = f"Space {self.name} on {counted(len(self), 'object')}"
         return Summary(title, self.preview("granule"))
 
-    def preview(self, heading: str) -> list[Grid | str]:
+    def preview(self, heading: str) -> list[TextTable | str]:
         """The first granules under a heading, and how many are hidden."""
         shown = self.objects.labels(slice(_SHOWN_GRANULES))
-        grid = Grid(["object", heading], [[str(x), spell_set(self[x], most=12)] for x in shown])
+        grid = TextTable(
+            ["object", heading], [[str(x), spell_set(self[x], most=12)] for x in shown]
+        )
         hidden = len(self) - len(shown)
         return [grid, f"{counted(hidden, 'more object')} hidden."] if hidden else [grid]
 

@@ -11,7 +11,7 @@ from roughkit.caching import cached_property
 from roughkit.execution import report
 from roughkit.spaces.distinct import DistinctRows, merge_rows
 from roughkit.spaces.fitted import Fitted, Related
-from roughkit.spaces.granules import Scores
+from roughkit.spaces.granulation import Scores
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import Neighbours
 from roughkit.spaces.stated import Stated

@@ -11,7 +11,7 @@ from roughkit.execution import current_workers
 from roughkit.spaces.blocks import Blocks
 from roughkit.spaces.fitted import Related
 from roughkit.spaces.granulate import Granulator
-from roughkit.spaces.granules import Scores
+from roughkit.spaces.granulation import Scores
 from roughkit.spaces.model import Model
 from roughkit.spaces.scanner import Scanner
 from roughkit.spread.fitted import SpreadFitted, related

@@ -14,7 +14,7 @@ from roughkit import bits
 from roughkit.arrays import NONE, Array, Integers, Mask
 from roughkit.caching import cached_property
 from roughkit.spaces.alone import scores_alone
-from roughkit.spaces.granules import Scores
+from roughkit.spaces.granulation import Scores
 from roughkit.spaces.neighbours import Neighbours, joined
 from roughkit.spaces.scanner import PATIENCE, Scanner, with_recent
 from roughkit.spread import shards
@@ -37,10 +37,8 @@ class SpreadScanner(Scanner):
     def __init__(self, fitted: SpreadFitted) -> None:
         super().__init__(fitted)
         self._workers, width = fitted.workers, fitted.width + 1
-        cells, self._shards = (
-            min(SHARD_CELLS, int(self._workers.memory / _BYTES_PER_SHARD_CELL)),
-            [],
-        )
+        cells = min(SHARD_CELLS, int(self._workers.memory / _BYTES_PER_SHARD_CELL))
+        self._shards = []
         for turn, run in enumerate(shards.runs(self.size, width, cells, self._workers.threads)):
             pieces, _ = fitted.per_band(partial(shards.cut, run), np.arange(width))
             join = partial(shards.join, run)
@@ -94,10 +92,8 @@ class SpreadScanner(Scanner):
         share: int,
     ) -> Integers:
         """The first conflicts in the order of the shards are those that one machine finds."""
-        order, found = (
-            np.array([*attributes, self.decision, *others]),
-            np.full((len(xs), share), -1),
-        )
+        order = np.array([*attributes, self.decision, *others])
+        found = np.full((len(xs), share), -1)
         for window in _windows(order, xs):
             find = partial(shards.find_conflicts, order, len(attributes), share, xs[window])
             every = np.hstack(self._on_shards(find, order, xs[window]))

@@ -14,8 +14,9 @@ from roughkit.tables import parquet
 from roughkit.tables.column import Column
 from roughkit.tables.files import naming
 from roughkit.tables.frames import columns_of
-from roughkit.tables.source import Source, as_names
-from roughkit.tables.table import Answer, Names, Table, find_name
+from roughkit.tables.names import Names, as_names, find_name, means_all
+from roughkit.tables.source import Source
+from roughkit.tables.table import Answer, Table
 from roughkit.workers import Future, Workers
 
 BAND_CELLS = 1 << 25
@@ -119,7 +120,7 @@ def _in_bands(workers: Workers, names: Sequence[str], size: int) -> list[list[st
 
 def _among(chosen: Names, own: set[str | None], names: list[str]) -> Names:
     """One band's share of an option that names columns."""
-    if isinstance(chosen, str) and chosen == "all":
+    if means_all(chosen):
         return chosen
     return [name for it in as_names(chosen) if (name := find_name(it, names)) in own]
 

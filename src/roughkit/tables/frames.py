@@ -120,11 +120,12 @@ def _from_pandas(frame: Any) -> list[Column]:
     names = [str(name) for name in frame.columns]
     columns: dict[int, Column] = {}
     plain: dict[Any, list[int]] = defaultdict(list)
+    others: list[int] = []
     for index, dtype in enumerate(frame.dtypes):
-        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
-            plain[dtype].append(index)
-        else:
-            columns[index] = _from_pandas_series(names[index], frame.iloc[:, index])
+        is_plain = isinstance(dtype, np.dtype) and dtype.kind in "iuf"
+        (plain[dtype] if is_plain else others).append(index)
+    for index, (_, series) in zip(others, frame.iloc[:, others].items(), strict=True):
+        columns[index] = _from_pandas_series(names[index], series)
     for group in plain.values():
         block = (frame if len(group) == len(names) else frame.iloc[:, group]).to_numpy().T
         columns.update(zip(group, encode_numbers([names[i] for i in group], block), strict=True))

@@ -10,7 +10,7 @@ from roughkit.tables.files import decode, naming, read_bytes
 
 def is_graph(path: Path) -> bool:
     """Whether a file's name says that it holds a graph."""
-    return ".gr" in path.name.lower().removesuffix(".gz")[-3:]
+    return path.name.lower().endswith((".gr", ".gr.gz"))
 
 
 def read_graph(path: Path) -> tuple[Integers, int]:

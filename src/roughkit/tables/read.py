@@ -10,9 +10,10 @@ from roughkit.tables import arff, orange, rseslib
 from roughkit.tables.cells import type_cells
 from roughkit.tables.delimited import IrregularError, read_delimited
 from roughkit.tables.files import decode, naming, read_bytes, read_start
+from roughkit.tables.names import Names, as_names
 from roughkit.tables.parquet import parts_of, read_parquet
-from roughkit.tables.source import Reading, Source, as_names
-from roughkit.tables.table import Names, Table
+from roughkit.tables.source import Reading, Source
+from roughkit.tables.table import Table
 
 
 def read_table(

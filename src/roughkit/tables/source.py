@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from roughkit.errors import InputError, check_choice
 from roughkit.tables.column import Column
@@ -59,10 +59,3 @@ class Reading:
             len(self.separator.encode()) != 1 or self.separator in '"\r\n'
         ):
             raise InputError(f"the separator is {self.separator!r}; give one plain character")
-
-
-def as_names(names: Any) -> list[str]:
-    """One name or several, as a list."""
-    if names is None:
-        return []
-    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]

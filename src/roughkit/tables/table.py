@@ -1,7 +1,6 @@
 """The table: typed columns, each an attribute, the decision, or set aside."""
 
 import copy
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -10,16 +9,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from roughkit.arrays import Array, Integers, Mask
-from roughkit.errors import InputError, listing, unknown
+from roughkit.errors import InputError, listing
 from roughkit.execution import threads
-from roughkit.summary import Grid, Summarized, Summary, counted
+from roughkit.summary import Summarized, Summary, counted
 from roughkit.tables import roles
-from roughkit.tables.column import Column, spell
+from roughkit.tables.column import Column
+from roughkit.tables.description import describe_column, describe_omissions, tabulate_columns
 from roughkit.tables.encode import whole_as_integers
 from roughkit.tables.frames import column_of, columns_of
-from roughkit.tables.source import Source, as_names
+from roughkit.tables.names import Names, as_names, find_name, means_all
+from roughkit.tables.source import Source
 
-Names = str | Iterable[str] | None
 Answer = TypeVar("Answer")
 
 
@@ -86,16 +86,16 @@ class Table(Summarized):
 
     def _declare(self, source: Source, nominal: Names, numeric: Names) -> set[str]:
         """Apply the declared types, the user's over the file's; return the numeric names."""
-        named = [[] if self._means_all(it) else self._resolve_all(it) for it in (nominal, numeric)]
+        named = [[] if means_all(it) else self._resolve_all(it) for it in (nominal, numeric)]
         if both := set(named[0]) & set(named[1]) or (nominal == numeric == "all" and ["all"]):
             raise InputError(
                 f"{listing(map(repr, sorted(both)))} cannot be both nominal and numeric"
             )
         is_numeric = dict.fromkeys(source.declared.nominal, False)
         is_numeric |= dict.fromkeys(source.declared.numeric, True)
-        if self._means_all(nominal):
+        if means_all(nominal):
             is_numeric = dict.fromkeys(self.columns, False)
-        if self._means_all(numeric):
+        if means_all(numeric):
             is_numeric |= {name: True for name in self.columns if name != self.target}
         is_numeric |= dict.fromkeys(named[0], False) | dict.fromkeys(named[1], True)
         for name, wanted in is_numeric.items():
@@ -109,9 +109,6 @@ class Table(Summarized):
             problem = column.problem if wanted or column.holds_numbers else ""
             self._columns[name] = Column(*column[:4], wanted and column.holds_numbers, problem)
         return {name for name, wanted in is_numeric.items() if wanted}
-
-    def _means_all(self, names: Names) -> bool:
-        return isinstance(names, str) and names == "all"
 
     def _drop_undecided(self) -> Integers:
         if self.target is None or not self._columns[self.target].counts[0]:
@@ -267,12 +264,7 @@ class Table(Summarized):
             "dropped": self.dropped,
             "target": self.target,
             "columns": [
-                {
-                    "name": name,
-                    "type": "numeric" if column.numeric else "nominal",
-                    "missing": int(column.counts[0]) + (self.dropped if name == self.target else 0),
-                    "distinct": len(column.values),
-                }
+                describe_column(column, self.dropped * (name == self.target))
                 for name, column in self._columns.items()
             ],
             "set_aside": dict(self.set_aside),
@@ -281,25 +273,12 @@ class Table(Summarized):
 
     def summary(self) -> Summary:
         """Each column's type, holes, values and role."""
-        rows = [
-            [
-                entry["name"],
-                entry["type"],
-                f"{entry['missing']:,}",
-                f"{entry['distinct']:,}",
-                "target" if entry["name"] == self.target else self.set_aside.get(entry["name"], ""),
-                _describe_values(column),
-            ]
-            for entry, column in zip(self.to_dict()["columns"], self._columns.values(), strict=True)
-        ]
+        named = self.set_aside | ({} if self.target is None else {self.target: "target"})
+        columns = tabulate_columns(self._columns.values(), self.to_dict()["columns"], named)
         target = "no target" if self.target is None else f"target {self.target}"
         return Summary(
             f"{counted(len(self), 'row')}, {counted(len(self.attributes), 'attribute')}, {target}",
-            [
-                Grid(["column", "type", "missing", "distinct", "role", "values"], rows),
-                *describe_omissions(self.dropped, self.set_aside),
-                *self.notes,
-            ],
+            [columns, *describe_omissions(self.dropped, self.set_aside), *self.notes],
         )
 
 
@@ -310,31 +289,6 @@ def check_table(table: object) -> None:
             f"expected a Table, not {type(table).__name__}; make one with "
             "roughkit.Table(data, target=...) or roughkit.read_table(path)"
         )
-
-
-def describe_omissions(dropped: int, set_aside: dict[str, str]) -> list[str]:
-    """Sentences about the rows and columns that are not in use."""
-    lines = [f"Left out: {counted(dropped, 'row')} without a decision."] if dropped else []
-    if set_aside:
-        reasons = listing((f"{name} ({why})" for name, why in set_aside.items()), most=12)
-        has_id = any(why.startswith("identifier") for why in set_aside.values())
-        lines.append(f"Set aside: {reasons}." + " --not-id keeps an identifier." * has_id)
-    return lines
-
-
-def find_name(name: object, known: Iterable[str]) -> str:
-    """The known name that equals `name`, or the only one that differs just in case and form."""
-    if str(name) in known:
-        return str(name)
-    near = [other for other in known if fold(other) == fold(str(name))]
-    if len(near) != 1:
-        raise unknown("column", name, known)
-    return near[0]
-
-
-def fold(name: str) -> str:
-    """A name without the case, form and spacing that do not tell columns apart."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _take(rows: Array, columns: list[Column], _: list[int]) -> list[Column]:
@@ -365,12 +319,3 @@ def _separate_decision(y: Any, target: str | None, columns: list[Column]) -> Col
             f"but the table has {len(columns[0].codes):,} rows"
         )
     return decision
-
-
-def _describe_values(column: Column) -> str:
-    if column.numeric and len(column.values):
-        return " to ".join(
-            spell(number, column.holds_dates) for number in column.numbers()[[0, -1]]
-        )
-    text = ", ".join(map(str, column.values[:8].tolist())) + ", …" * (len(column.values) > 8)
-    return text if len(text) <= 30 else text[:29] + "…"

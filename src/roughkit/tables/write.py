@@ -11,22 +11,13 @@ import polars as pl
 
 from roughkit.errors import InputError
 from roughkit.tables.column import Column
-from roughkit.tables.files import replacing
+from roughkit.tables.files import TABLE_FORMATS, output_format, replacing
 from roughkit.tables.grid import Grid
 from roughkit.tables.labels import FORMULA
 from roughkit.tables.notation import NUMBER_LIKE, without_unit
 from roughkit.tables.source import Source
 
-FORMATS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
-
-
-def output_format(path: Path, formats: Sequence[str] = FORMATS) -> str:
-    """The format that a file's name asks for."""
-    for suffix in formats:
-        if path.name.lower().endswith(suffix):
-            return suffix
-    raise InputError(f"cannot tell the format of {path}; end the name in {', '.join(formats)}")
 
 
 def write_columns(
@@ -36,7 +27,7 @@ def write_columns(
 
     Text formats get the cells as they were. The others get numbers and dates as such.
     """
-    suffix, original, wanted = output_format(path), source.original, set(names)
+    suffix, original, wanted = output_format(path, TABLE_FORMATS), source.original, set(names)
     chosen = [(i, column) for i, column in enumerate(source.columns) if column.name in wanted]
     if not chosen:
         raise InputError("there is no column to write: the reduct is empty, with no target")
@@ -56,7 +47,7 @@ def write_columns(
 
 def write_frame(frame: pl.DataFrame, path: Path, separator: str = ",") -> None:
     """Write a frame whole or not at all, with no text that opens as a formula."""
-    suffix = output_format(path)
+    suffix = output_format(path, TABLE_FORMATS)
     with replacing(path) as file:
         if suffix == ".parquet":
             frame.write_parquet(file)

@@ -16,9 +16,8 @@ from roughkit.prediction.predictive import choose
 from roughkit.prediction.sample import Sample, shuffled, with_groups
 from roughkit.prediction.soft import MOST_ROWS, Soft
 from roughkit.reduction.result import Reduct
-from roughkit.spaces.distinct import merge_rows
 from roughkit.spaces.granulate import Granulator
-from roughkit.spaces.granules import dependency
+from roughkit.spaces.granulation import dependency
 from roughkit.spaces.model import Model
 from roughkit.summary import Summarized, Summary, percent
 from roughkit.tables.column import Column
@@ -131,7 +130,7 @@ def assess(
         report("Assessing the result")
         sample = Sample(table, model, groups, MOST_ROWS)
         supported = _supported(sample, seed)
-        chance, rows = _chance_dependency(table, kept, model, groups, seed)
+        chance, rows = _chance_dependency(table, kept, sample, groups, seed)
         is_judged = len(sample.table) >= _FEWEST_ROWS and bool(sample.table.attributes)
         return Assessment(
             supported=[name for name in kept if name in supported],
@@ -159,12 +158,12 @@ def _supported(sample: Sample, seed: int) -> dict[str, None]:
 
 
 def _chance_dependency(
-    table: Table, kept: list[str], model: Model, groups: Integers | None, seed: int
+    table: Table, kept: list[str], sample: Sample, groups: Integers | None, seed: int
 ) -> tuple[float, int]:
     names = list(dict.fromkeys([*kept, *table.attributes]))[:_MOST_SHUFFLED_COLUMNS]
-    decision = table.required_decision()
+    decision, model = table.required_decision(), sample.model
     most = MOST_ROWS if model.joint else _SHUFFLED_CELLS // max(20, len(names))
-    rows = merge_rows(table, names, decision).by_content()
+    rows = sample.merged.by_content()
     rows = rows[:: -(-len(rows) // most)]
     part = table.pick(names, decision, rows)
     columns, decision = part.attribute_columns(), part.column(decision.name)

@@ -14,10 +14,10 @@ from roughkit.reduction.greedy import grow
 from roughkit.reduction.problem import Problem
 from roughkit.reduction.reduct import reduce
 from roughkit.reduction.steps import most_telling_first
-from roughkit.spaces.granules import Granules, dependency
+from roughkit.spaces.granulation import Granulation, dependency
 from roughkit.spaces.model import Model
 from roughkit.spaces.space import accuracy
-from roughkit.summary import Grid, Summarized, Summary, counted, percent
+from roughkit.summary import Summarized, Summary, TextTable, counted, percent
 from roughkit.tables.table import Table
 
 _KINDS = (("N", None), ("P", None), ("C", None), ("V", 0.8), ("V", 0.5), ("E", None))
@@ -63,13 +63,15 @@ class Comparison(Summarized):
             ]
             for it in self.models
         ]
-        parts: list[Grid | str] = [Grid(["model", "dependency", "plain greedy", "reduct"], overall)]
+        parts: list[TextTable | str] = [
+            TextTable(["model", "dependency", "plain greedy", "reduct"], overall)
+        ]
         for heading, field in (("local dependency", "local"), ("accuracy", "accuracy")):
             rows = [
                 [str(label), *(percent(getattr(it, field)[label]) for it in self.models)]
                 for label in self.models[0].local
             ]
-            parts.append(Grid([heading, *(it.name for it in self.models)], rows))
+            parts.append(TextTable([heading, *(it.name for it in self.models)], rows))
         parts.append(
             "plain greedy: where adding columns stops once no single one raises dependency."
         )
@@ -139,7 +141,7 @@ class _PlainGreedy:
 
     settled = False
 
-    def __init__(self, granules: Granules, left: Sequence[int]) -> None:
+    def __init__(self, granules: Granulation, left: Sequence[int]) -> None:
         self._granules, self._left = granules, left
         self._gains = np.zeros(len(left))
         if left and len(granules.uncertain):

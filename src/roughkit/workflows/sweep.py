@@ -7,7 +7,7 @@ from functools import partial
 from roughkit.execution import map_jobs, threads
 from roughkit.spaces.granulate import Granulator
 from roughkit.spaces.model import Model
-from roughkit.summary import Grid, Summarized, Summary, percent
+from roughkit.summary import Summarized, Summary, TextTable, percent
 from roughkit.tables.table import Table
 
 
@@ -40,7 +40,7 @@ class Sweep(Summarized):
         return Summary(
             f"Dependency (mean granule size) under {self.neighborhood}",
             [
-                Grid(["delta", *(f"beta {beta:g}" for beta in betas)], list(rows.values())),
+                TextTable(["delta", *(f"beta {beta:g}" for beta in betas)], list(rows.values())),
                 "Look for the largest granules that still keep the dependency high.",
             ],
         )

@@ -17,7 +17,7 @@ from roughkit.reduction.reduct import find_reduct
 from roughkit.spaces.distinct import distinct_rows
 from roughkit.spaces.model import Model
 from roughkit.spaces.stated import Stated
-from roughkit.summary import Grid, Summarized, Summary
+from roughkit.summary import Summarized, Summary, TextTable
 from roughkit.tables.aligned import as_matrix
 from roughkit.tables.table import Table
 
@@ -45,10 +45,10 @@ class Validation(Summarized):
     def summary(self) -> Summary:
         """The scores, and how often each column was chosen."""
         spell = "{:.3f}".format if self.metric == "R²" else "{:.1%}".format
-        parts: list[Grid | str] = [
+        parts: list[TextTable | str] = [
             f"Held-out {self.metric} of a forest: {spell(self.chosen)} with the chosen columns, "
             f"{spell(self.all)} with all; chance is {spell(self.chance)}.",
-            Grid(
+            TextTable(
                 ["column", "folds that chose it"],
                 [[name, str(n)] for name, n in self.frequency.items()],
             ),

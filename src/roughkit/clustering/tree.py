@@ -10,7 +10,7 @@ from roughkit.spaces.gower import measure_strip
 _LEAF = 64
 
 
-class Index:
+class Tree:
     """Points in the order of a balanced tree, with a box around each node's."""
 
     def __init__(self, points: Floats, *, squared: bool) -> None:
@@ -44,10 +44,10 @@ class Index:
             found, done = [], part.start
             while done < part.stop:
                 out = np.empty(size + int(2 * expected * (part.stop - done)), np.int32)
-                tree = self.points, self._boxes, self._bounds
+                nodes = self.points, self._boxes, self._bounds
                 scratch = np.empty((2, 2 * self._leaf)), np.empty(64, np.int64)
                 begin, goal = done, (limit, self._squared)
-                done = _search(*tree, rows, begin, part.stop, *goal, *scratch, counts, out)
+                done = _search(*nodes, rows, begin, part.stop, *goal, *scratch, counts, out)
                 found.append(out[: counts[begin:done].sum()].copy())
             return np.concatenate(found)
 

@@ -22,12 +22,12 @@ class Scores(NamedTuple):
     """The sum of 1 / size over the rows that had a conflict: the number of their granules."""
 
 
-class Granules(Protocol):
+class Granulation(Protocol):
     """The granules of a table's distinct rows under one set of attributes. It never changes."""
 
     fitted: Fitted
 
-    def add(self, attributes: Sequence[int]) -> "Granules":
+    def add(self, attributes: Sequence[int]) -> "Granulation":
         """The granules under these attributes too."""
 
     @property
@@ -44,14 +44,14 @@ class Granules(Protocol):
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The scores after adding each candidate, and whether they are exact or from a sample."""
 
-    def sample(self) -> "Granules":
+    def sample(self) -> "Granulation":
         """Granules that are cheap to try attributes on, since they score only some rows."""
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""
 
 
-class Intersections(Granules, Protocol):
+class Intersections(Granulation, Protocol):
     """Granules that are the intersection of their attributes' own."""
 
     def add(self, attributes: Sequence[int]) -> "Intersections":
@@ -76,7 +76,7 @@ def score_rows(fitted: Related, rows: Integers, sizes: Array, agreeing: Array) -
     )
 
 
-def dependency(granules: Granules) -> float:
+def dependency(granules: Granulation) -> float:
     """The share of rows that have no conflict."""
     size = len(granules.fitted.table)
     return (size - int(granules.fitted.rows.weights[granules.uncertain].sum())) / size

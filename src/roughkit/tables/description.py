@@ -1,0 +1,55 @@
+"""How a table was read, in words and for JSON."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from roughkit.errors import listing
+from roughkit.summary import TextTable, counted
+from roughkit.tables.column import Column, spell
+
+
+def describe_column(column: Column, dropped: int) -> dict[str, Any]:
+    """A column's type and counts, with the holes that it had in `dropped` rows."""
+    return {
+        "name": column.name,
+        "type": "numeric" if column.numeric else "nominal",
+        "missing": int(column.counts[0]) + dropped,
+        "distinct": len(column.values),
+    }
+
+
+def tabulate_columns(
+    columns: Iterable[Column], entries: list[dict[str, Any]], roles: dict[str, str]
+) -> TextTable:
+    """A line for each column and its entry, with the values last."""
+    rows = [
+        [
+            it.name,
+            entry["type"],
+            f"{entry['missing']:,}",
+            f"{entry['distinct']:,}",
+            roles.get(it.name, ""),
+            _describe_values(it),
+        ]
+        for it, entry in zip(columns, entries, strict=True)
+    ]
+    return TextTable(["column", "type", "missing", "distinct", "role", "values"], rows)
+
+
+def describe_omissions(dropped: int, set_aside: dict[str, str]) -> list[str]:
+    """Sentences about the rows and columns that are not in use."""
+    lines = [f"Left out: {counted(dropped, 'row')} without a decision."] if dropped else []
+    if set_aside:
+        reasons = listing((f"{name} ({why})" for name, why in set_aside.items()), most=12)
+        has_id = any(why.startswith("identifier") for why in set_aside.values())
+        lines.append(f"Set aside: {reasons}." + " --not-id keeps an identifier." * has_id)
+    return lines
+
+
+def _describe_values(column: Column) -> str:
+    if column.numeric and len(column.values):
+        return " to ".join(
+            spell(number, column.holds_dates) for number in column.numbers()[[0, -1]]
+        )
+    text = ", ".join(map(str, column.values[:8].tolist())) + ", …" * (len(column.values) > 8)
+    return text if len(text) <= 30 else text[:29] + "…"

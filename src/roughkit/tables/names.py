@@ -1,0 +1,36 @@
+"""Names of columns, as users type them."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from roughkit.errors import unknown
+
+Names = str | Iterable[str] | None
+
+
+def as_names(names: Any) -> list[str]:
+    """One name or several, as a list."""
+    if names is None:
+        return []
+    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
+
+
+def means_all(names: Names) -> bool:
+    """Whether an option says 'all'."""
+    return isinstance(names, str) and names == "all"
+
+
+def find_name(name: object, known: Iterable[str]) -> str:
+    """The known name that equals `name`, or the only one that differs just in case and form."""
+    if str(name) in known:
+        return str(name)
+    near = [other for other in known if fold(other) == fold(str(name))]
+    if len(near) != 1:
+        raise unknown("column", name, known)
+    return near[0]
+
+
+def fold(name: str) -> str:
+    """A name without the case, form and spacing that do not tell columns apart."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
