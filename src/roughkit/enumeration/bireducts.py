@@ -62,9 +62,11 @@ def _check_permutation(table: Table, order: list[str | int]) -> None:
     for item in named:
         if item in given or item not in wanted:
             fault = "comes twice" if item in given else "is no attribute or row in use"
-            raise InputError(f"the order is not a permutation: {spell_variable(item)} {fault}")
+            raise InputError(
+                f"the order is not a permutation: {spell_variable(item, repr)} {fault}"
+            )
         given.add(item)
-    if missing := [spell_variable(item) for item in wanted if item not in given]:
+    if missing := [spell_variable(item, repr) for item in wanted if item not in given]:
         raise InputError(f"the order is not a permutation: it lacks {listing(missing)}")
 
 

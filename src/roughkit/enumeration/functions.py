@@ -1,6 +1,7 @@
 """The discernibility matrix, and the Boolean functions whose prime implicants are the answers."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,9 +57,9 @@ class Formula(Summarized):
         return Summary(counted(len(self.clauses), "clause"), [self.to_text(_SHOWN)])
 
 
-def spell_variable(variable: str | int) -> str:
+def spell_variable(variable: str | int, name: Callable[[str], str] = str) -> str:
     """An attribute by its name, and row 7 as #7."""
-    return variable if isinstance(variable, str) else f"#{variable}"
+    return name(variable) if isinstance(variable, str) else f"#{variable}"
 
 
 @dataclass(frozen=True, repr=False)
