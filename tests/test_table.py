@@ -147,3 +147,12 @@ def test_text_can_be_declared_numeric():
 def test_bad_input_names_its_cause(make, message):
     with pytest.raises(rk.InputError, match=message):
         make()
+
+
+def test_a_table_survives_its_frame():
+    columns = {"code": [1, 2, 2, None], "size": [0.5, None, 2, 3], "mixed": ["a", 1, "a", None]}
+    table = rk.Table(columns | {"d": [0, 1, 1, 0]}, target="d", nominal="code")
+    frame = table.to_frame()
+    assert frame.row(0) == ("1", 0.5, "a", 0)
+    assert frame.null_count().row(0) == (1, 1, 1, 0)
+    assert rk.Table(frame, target="d").to_dict() == table.to_dict()

@@ -74,6 +74,8 @@ def report_html(
             ["kept column", "could be replaced by"],
             [[n, ", ".join(it) or "no single column"] for n, it in stand_ins.items()],
         ),
+        has_stand_ins=any(stand_ins.values()),
+        certain_share=percent(reduct.dependency),
         pictures=pictures,
         doubtful=listing(doubtful, _MOST_ROWS),
         doubtful_share=percent(len(doubtful) / len(table)),

@@ -5,17 +5,24 @@ from typing import Any
 
 from roughkit.errors import InputError
 from roughkit.spaces.laws import all_cases
+from roughkit.spaces.relation import Relation
 from roughkit.spaces.space import Space
-from roughkit.summary import TextTable, spell_set
+from roughkit.summary import TextTable, in_order, spell_set
 
+_KINDS = "NPCVE"
 MOST_TABULATED = 500
 MOST_FOR_ALL_SUBSETS = 10
 
 Spaces = Space | Iterable[Space] | Mapping[str, Space]
 
 
-def neighborhood_table(spaces: Spaces) -> TextTable:
+def neighborhood_table(
+    spaces: Spaces | Relation, *, beta: float = 0.8, j: Iterable[int] = range(1, 9)
+) -> TextTable:
     """A row per space and a column per object, with `to_text`, `to_markdown` and `to_latex`.
+
+    For a relation, it has a row for each `j` and a column per kind, with V at `beta`. A cell lists
+    the granules of all objects; labels of one character run together, so 12 is {1, 2}.
 
     >>> import roughkit as rk
     >>> relation = rk.Relation.from_pairs([(1, 1), (1, 2)])
@@ -23,7 +30,12 @@ def neighborhood_table(spaces: Spaces) -> TextTable:
     space  1       2
     N1     {1, 2}  ∅
     N2     {1}     {1}
+    >>> rk.neighborhood_table(relation, j=[1])
+    j  N     P    C     V     E
+    1  12 ∅  1 2  12 2  12 2  1 ∅
     """
+    if isinstance(spaces, Relation):
+        return _by_operator(spaces, beta, j)
     named, universe = _named(spaces)
     rows = [[name, *(spell_set(space[x]) for x in universe)] for name, space in named]
     return TextTable(["space", *map(str, universe)], rows)
@@ -51,6 +63,23 @@ def approximation_table(
         for objects in map(set, sets)
     ]
     return TextTable(["X", *(heading for heading, _ in sides)], rows)
+
+
+def _by_operator(relation: Relation, beta: float, numbers: Iterable[int]) -> TextTable:
+    _, universe = _named(relation.neighborhoods())
+    is_short = all(len(str(x)) == 1 for x in universe)
+
+    def spell(granule: set[Any]) -> str:
+        return "".join(map(str, in_order(granule))) if is_short and granule else spell_set(granule)
+
+    def cell(space: Space) -> str:
+        return " ".join(spell(space[x]) for x in universe)
+
+    rows = [
+        [str(j), *(cell(relation.neighborhoods(f"{kind}{j}", beta)) for kind in _KINDS)]
+        for j in numbers
+    ]
+    return TextTable(["j", *_KINDS], rows)
 
 
 def _named(spaces: Spaces) -> tuple[list[tuple[str, Space]], list[Any]]:

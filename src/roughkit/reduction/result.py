@@ -77,7 +77,7 @@ class Reduct(Summarized):
             [
                 self._step_grid(),
                 TextTable([str(self.target), "rows", "certain", "share"], classes),
-                *self._verdict(),
+                *self.verdict(),
                 *self._legend(),
                 *describe_omissions(self.dropped, self.set_aside),
                 f"Model: {self.model}; preserves {self.preserve}.",
@@ -102,7 +102,8 @@ class Reduct(Summarized):
         used = [i for i in range(len(header)) if any(row[i] for row in rows)]
         return TextTable([header[i] for i in used], [[row[i] for i in used] for row in rows])
 
-    def _verdict(self) -> list[str]:
+    def verdict(self) -> list[str]:
+        """What the reduct promises, or why it is empty or whole; then what that does not mean."""
         kept, offered = len(self.attributes), len(self.candidates)
         if not kept:
             return [self._why_empty()]

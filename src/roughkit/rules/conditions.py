@@ -107,7 +107,9 @@ class Tests:
         operator, code, following = found[line, 1:].astype(int).tolist()
         value = float(code)
         if operator <= _ABOVE:
-            value = _between(*self.columns[line].numbers()[[code - 1, following - 1]].tolist())
+            low, high = self.columns[line].numbers()[[code - 1, following - 1]].tolist()
+            is_count = high - low == 1 and self.columns[line].is_whole
+            value = low if is_count else _between(low, high)
         return Test(line, operator, value, bool(self._traits[line, 2] == _READINGS["any"]))
 
 

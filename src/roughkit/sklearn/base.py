@@ -44,6 +44,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         """A frame as it is; anything else as an array, with scikit-learn's usual errors."""
+        if isinstance(X, Table):
+            raise InputError("an estimator takes a frame, not a Table; use its .to_frame()")
         if not hasattr(X, "columns"):
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
                 X = np.array(X, object)  # or numbers and holes would become text

@@ -179,6 +179,19 @@ def _from_series(batch: "list[pl.Series]") -> list[Column]:
     return [columns[series.name] for series in batch]
 
 
+def as_series(column: Column, *, as_text: bool) -> "pl.Series":
+    """A column's cells, with a null for each hole."""
+    import polars as pl
+
+    values = pl.Series(
+        column.name, column.values if column.holds_numbers else column.labels(), strict=False
+    )
+    if values.dtype == pl.Datetime and (values == values.dt.truncate("1d")).all():
+        values = values.cast(pl.Date)
+    values = values.cast(pl.String) if as_text else values
+    return pl.concat([values.clear(1), values]).gather(column.codes.astype(np.uint32))
+
+
 def factorize(series: "pl.Series") -> "tuple[Codes, pl.Series]":
     """The distinct values of a series, and each row's index into them; one past them for a null."""
     import polars as pl

@@ -1,7 +1,7 @@
 """Which columns are no attributes, and whether a decision of numbers names classes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from roughkit.tables.column import Column
 
@@ -42,10 +42,12 @@ def names_classes(decision: Column) -> bool:
     )
 
 
-def likely_targets(columns: Iterable[Column]) -> list[str]:
-    """The columns that could be a decision, likeliest first: few values, few holes, at an end."""
-    columns = list(columns)
+def likely_targets(columns: Sequence[Column]) -> list[str]:
+    """The columns that could be a decision, likeliest first: no holes, at an end, few values."""
+    columns = [column for column in columns if not identifier_reason(column)] or list(columns)
     usable = [column for column in columns if 2 <= len(column.values) <= FEW] or columns
-    usable.reverse()
-    usable.sort(key=lambda it: (it is not columns[-1], it.counts[0] > 0, len(it.values)))
+    ends = columns[0].name, columns[-1].name
+    usable = sorted(
+        usable[::-1], key=lambda it: (it.counts[0] > 0, it.name not in ends, len(it.values))
+    )
     return [column.name for column in usable]

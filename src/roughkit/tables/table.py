@@ -4,7 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -16,9 +16,12 @@ from roughkit.tables import roles
 from roughkit.tables.column import Column
 from roughkit.tables.description import describe_column, describe_omissions, tabulate_columns
 from roughkit.tables.encode import whole_as_integers
-from roughkit.tables.frames import column_of, columns_of
+from roughkit.tables.frames import as_series, column_of, columns_of
 from roughkit.tables.names import Names, as_names, find_name, means_all
 from roughkit.tables.source import Source
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Answer = TypeVar("Answer")
 
@@ -256,6 +259,21 @@ class Table(Summarized):
             raise InputError("this needs classes; give a --target that is nominal")
         decision = self.required_decision()
         return {label: decision.codes == code for code, label in enumerate(decision.labels(), 1)}
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The attributes and then the decision, as they were read, for scikit-learn or Polars.
+
+        Nominal attributes are categorical, and a hole is a null.
+        """
+        import polars as pl
+
+        series = [
+            as_series(it, as_text=False)
+            if it.numeric
+            else as_series(it, as_text=True).cast(pl.Categorical)
+            for it in self.attribute_columns()
+        ]
+        return pl.DataFrame(series + [as_series(it, as_text=False) for it in [self.decision] if it])
 
     def to_dict(self) -> dict[str, Any]:
         """How the table was read, as values that JSON can hold."""

@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from roughkit.errors import InputError
-from roughkit.tables.column import Column
 from roughkit.tables.files import TABLE_FORMATS, output_format, replacing
+from roughkit.tables.frames import as_series
 from roughkit.tables.grid import Grid
 from roughkit.tables.labels import FORMULA
 from roughkit.tables.notation import NUMBER_LIKE, without_unit
@@ -36,7 +35,7 @@ def write_columns(
     elif isinstance(original, Grid) and suffix not in (".xlsx", ".parquet"):
         series = [original.column(i).alias(column.name) for i, column in chosen]
     else:
-        series = [_decoded(it, as_text=it.name in source.declared.nominal) for _, it in chosen]
+        series = [as_series(it, as_text=it.name in source.declared.nominal) for _, it in chosen]
     for name, values in added.items():
         while name in wanted:
             name += "_"
@@ -56,14 +55,6 @@ def write_frame(frame: pl.DataFrame, path: Path, separator: str = ",") -> None:
         else:
             text = _as_text(frame, "\t" if "tsv" in suffix else separator).encode()
             file.write(gzip.compress(text, 6, mtime=0) if suffix.endswith(".gz") else text)
-
-
-def _decoded(column: Column, *, as_text: bool) -> pl.Series:
-    values = pl.Series(column.name, column.values if column.holds_numbers else column.labels())
-    if values.dtype == pl.Datetime and (values == values.dt.truncate("1d")).all():
-        values = values.cast(pl.Date)
-    values = values.cast(pl.String) if as_text else values
-    return pl.concat([values.clear(1), values]).gather(column.codes.astype(np.uint32))
 
 
 def _as_text(frame: pl.DataFrame, separator: str) -> str:
