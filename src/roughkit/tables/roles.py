@@ -47,7 +47,6 @@ def likely_targets(columns: Sequence[Column]) -> list[str]:
     columns = [column for column in columns if not identifier_reason(column)] or list(columns)
     usable = [column for column in columns if 2 <= len(column.values) <= FEW] or columns
     ends = columns[0].name, columns[-1].name
-    usable = sorted(
-        usable[::-1], key=lambda it: (it.counts[0] > 0, it.name not in ends, len(it.values))
-    )
+    usable = usable[::-1]  # of equals, the later
+    usable.sort(key=lambda it: (it.counts[0] > 0, it.name not in ends, len(it.values)))
     return [column.name for column in usable]
