@@ -4,11 +4,8 @@ import contextlib
 import logging
 import time
 
-import numpy as np
-
-from benchmarks import data
 from benchmarks.harness import peak_megabytes, spell
-from benchmarks.reading import mixed_file
+from benchmarks.reading import mixed_file, nominal_parts
 
 
 @contextlib.contextmanager
@@ -56,9 +53,9 @@ def timed(path, client=None, **options):
 
 
 def speedup():
-    """250,000 × 50, mixed, from the Parquet file to the reduct; one run each"""
+    """1,000,000 × 50, mixed, from the Parquet file to the reduct; one run each"""
     yield "where", "time", "columns kept"
-    path = mixed_file(250_000, 50, "parquet")
+    path = mixed_file(1_000_000, 50, "parquet")
     _warm_up()
     seconds, kept = timed(path)
     yield "one thread, no cluster", spell(seconds), kept
@@ -68,25 +65,10 @@ def speedup():
         yield label, spell(seconds), kept
 
 
-def nominal_parts(rows, width=50, length=500_000):
-    """Complete columns of 12 codes, of which three decide the class, with 1% wrong labels."""
-    import polars as pl
-
-    folder, rng = data.SCRATCH / f"{rows}x{width}-parts", np.random.default_rng(0)
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        for k in range(rows // length):
-            codes = rng.integers(0, 12, (width, length), np.int8)
-            labels = (codes[:3].sum(axis=0) > 16) ^ (rng.random(length) < 0.01)
-            columns = {f"x{j}": line for j, line in enumerate(codes)}
-            pl.DataFrame(columns | {"class": labels}).write_parquet(folder / f"{k}.parquet")
-    return folder
-
-
 def beyond_memory():
-    """4,000,000 × 50, complete and nominal (800 MB as codes), on two workers of 750 MB"""
+    """6,000,000 × 50, complete and nominal (1.2 GB as codes), on two workers of 750 MB"""
     yield "time", "columns kept", "peak memory of a worker"
-    folder = nominal_parts(4_000_000)
+    folder = nominal_parts(6_000_000)
     with workers(2, "750MB") as client:
         seconds, kept = timed(folder, client, nominal="all")
         yield spell(seconds), kept, f"{max(client.run(peak_megabytes).values()):.0f} MB"

@@ -25,6 +25,21 @@ def mixed_file(rows, width, suffix):
     return str(path)
 
 
+def nominal_parts(rows, width=50, length=500_000):
+    """A generated, complete and nominal table as Parquet parts; a fifth of it is redundant."""
+    import polars as pl
+
+    folder = data.SCRATCH / f"{rows}x{width}-nominal"
+    if not folder.exists():
+        X, y = data.generate_nominal(rows, width * 4 // 5, dtype=np.int8)
+        columns = [*X.T, *X.T[: width // 5] // 2]
+        frame = pl.DataFrame({f"x{j}": it for j, it in enumerate(columns)} | {"class": y})
+        folder.mkdir(parents=True)
+        for k, part in enumerate(frame.iter_slices(length)):
+            part.write_parquet(folder / f"{k:03}.parquet")
+    return folder
+
+
 def ours(path):
     import roughkit as rk
 

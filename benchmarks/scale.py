@@ -1,19 +1,20 @@
 """Large generated tables on one machine."""
 
 from benchmarks import data
-from benchmarks.cluster import nominal_parts
 from benchmarks.harness import measure
-from benchmarks.reading import mixed_file
+from benchmarks.reading import mixed_file, nominal_parts
 
 
 def from_file(path, jobs=None, nominal=None, **model):
     import roughkit as rk
+    from roughkit.execution import threads
 
-    return lambda: len(
-        rk.find_reduct(
-            rk.read_table(path, "class", nominal=nominal), rk.Model(**model), jobs=jobs
-        ).attributes
-    )
+    def call():
+        with threads(jobs):
+            table = rk.read_table(path, "class", nominal=nominal)
+            return len(rk.find_reduct(table, rk.Model(**model)).attributes)
+
+    return call
 
 
 def wide(rows, width):
@@ -23,30 +24,34 @@ def wide(rows, width):
     return lambda: len(rk.find_reduct(rk.Table(X[:, :width], y)).attributes)
 
 
-def large():
-    """From a Parquet file to the reduct; and a wide table"""
+def table_of(cases):
     yield "table", "time", "peak memory", "columns kept"
-    small, million = (mixed_file(rows, 50, "parquet") for rows in (100_000, 1_000_000))
-    for label, job, arguments in (
-        ("100,000 × 50, one thread", from_file, (small, 1)),
-        ("100,000 × 50, two threads", from_file, (small, 2)),
-        ("1,000,000 × 50", from_file, (million,)),
-        ("200 × 50,000 numbers", wide, (200, 50_000)),
-    ):
-        own = measure(job, *arguments)
+    for label, job, arguments, options in cases:
+        own = measure(job, *arguments, **options)
         yield label, own, f"{own.megabytes:,.0f} MB", own.answer
 
 
-def largest():
-    """From Parquet to the reduct: under V1, and complete nominal tables"""
-    yield "table", "time", "peak memory", "columns kept"
-    for label, path, options in (
-        ("4,000,000 × 50, nominal", nominal_parts(4_000_000), {"nominal": "all"}),
-        ("10,000,000 × 50, nominal", nominal_parts(10_000_000), {"nominal": "all"}),
-        ("1,000,000 × 50, V1", mixed_file(1_000_000, 50, "parquet"), {"neighborhood": "V1"}),
-    ):
-        own = measure(from_file, path, **options)
-        yield label, own, f"{own.megabytes:,.0f} MB", own.answer
+def mixed():
+    """From a Parquet file to the reduct, with numbers and holes; and a wide table"""
+    small, million, more = (mixed_file(n, 50, "parquet") for n in (100_000, 1_000_000, 4_000_000))
+    return table_of(
+        (
+            ("100,000 × 50", from_file, [small], {}),
+            ("1,000,000 × 50", from_file, [million], {}),
+            ("1,000,000 × 50, one thread", from_file, [million, 1], {}),
+            ("1,000,000 × 50, V1", from_file, [million], {"neighborhood": "V1"}),
+            ("4,000,000 × 50", from_file, [more], {}),
+            ("200 × 50,000 numbers", wide, (200, 50_000), {}),
+        )
+    )
 
 
-TABLES = large, largest
+def nominal():
+    """From Parquet to the reduct, complete and nominal"""
+    return table_of(
+        (f"{rows:,} × 50", from_file, [nominal_parts(rows)], {"nominal": "all"})
+        for rows in (1_000_000, 10_000_000)
+    )
+
+
+TABLES = mixed, nominal

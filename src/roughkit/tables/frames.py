@@ -199,7 +199,7 @@ def factorize(series: "pl.Series") -> "tuple[Codes, pl.Series]":
     if series.dtype in (pl.String, pl.Categorical, pl.Enum):
         series = series.cast(pl.String)
         for part in series.head(_LIKELY_ROWS), series:  # the first rows often show all labels
-            labels = part.unique().drop_nulls()
+            labels = part.unique(maintain_order=True).drop_nulls()
             if len(part) == len(series) or len(labels) < _LIKELY_ROWS // 50:
                 indices = series.cast(pl.Enum(labels), strict=False).to_physical()
                 if indices.null_count() == series.null_count():
