@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 import roughkit as rk
+from benchmarks.data import generate_mixed
 from benchmarks.shapes import SHAPES, WITH_CLASSES, WITH_DECISION
 
 FIRST, SECOND = ["x0", "x1"], ["x1", "x2", "x3"]
@@ -154,4 +155,50 @@ COMMANDS = {
         (SHAPES, "cluster --json"),
     )
 }
+
+
+def few_rows(size):
+    X, y, nominal = generate_mixed(size, 10, seed=7)
+    return rk.Table(X, y, nominal=nominal)
+
+
+def relation(size):
+    return rk.Relation.from_matrix(np.random.default_rng(0).random((size, size)) < 0.1)
+
+
+def _true_claim(relation, objects):
+    space = relation.neighborhoods("C1")
+    return space.lower(objects) <= objects
+
+
+def _pictures(size):
+    from roughkit import plots
+    from roughkit.plots.style import render
+
+    table = few_rows(size)
+    found, peaks = rk.cluster(table), rk.density_peaks(table)
+    region = rk.granulate(table, FIRST).approximate(table.concept(1))
+    return lambda: [
+        render(ax.figure, "png")
+        for ax in (
+            plots.granules(table, found),
+            plots.decision_graph(peaks),
+            plots.regions(table, region, FIRST),
+        )
+    ]
+
+
+BOUNDED = {
+    "discernibility_matrix": (50, lambda n: partial(rk.discernibility_matrix, few_rows(n))),
+    "bireduct_function": (50, lambda n: partial(rk.bireduct_function, few_rows(n))),
+    "list_bireducts": (200, lambda n: partial(rk.list_bireducts, few_rows(n), limit=LIMIT)),
+    "neighborhood_table": (50, lambda n: partial(rk.neighborhood_table, relation(n))),
+    "Relation.properties": (1000, lambda n: lambda: relation(n).properties),
+    "find_counterexample": (
+        300,
+        lambda n: partial(rk.find_counterexample, _true_claim, samples=n),
+    ),
+    "plots.granules, decision_graph, regions": (1000, _pictures),
+}
+"""Calls that take one size, in rows, objects or samples; each with the usual one."""
 CALLS = FUNCTIONS | ESTIMATORS | COMMANDS

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import roughkit as rk
 from benchmarks.baselines import BASELINES
-from benchmarks.calls import CALLS, COMMANDS, ESTIMATORS, FUNCTIONS
+from benchmarks.calls import BOUNDED, CALLS, COMMANDS, ESTIMATORS, FUNCTIONS
 from benchmarks.harness import measure, peak_megabytes, spell
 from benchmarks.shapes import Shaped
 
@@ -116,4 +116,17 @@ def commands():
     return table_of(COMMANDS, 7)
 
 
-TABLES = functions, estimators, commands
+def at_size(name, size):
+    call = BOUNDED[name][1](size)
+    return lambda: bool(call())
+
+
+def others():
+    """The calls that take small tables, relations or results"""
+    yield "call", "size", "time", "at ten times the size", "peak memory"
+    for name, (size, _) in BOUNDED.items():
+        usual, large = (measure(at_size, name, it) for it in (size, 10 * size))
+        yield f"`{name}`", f"{size:,}", usual, large, f"{large.megabytes:,.0f} MB"
+
+
+TABLES = functions, estimators, commands, others

@@ -8,7 +8,7 @@ from generate import random_case
 
 import roughkit as rk
 from roughkit.reduction import conflicts
-from roughkit.spaces import blocks, masks
+from roughkit.spaces import blocks, distinct, fitted, masks
 
 CRITERIA = ["discernibility", "dependency", "entropy"]
 
@@ -52,6 +52,8 @@ def test_tiny_samples_and_coarse_bins_leave_the_result_exact(seed, monkeypatch):
     monkeypatch.setattr(masks, "_MOST_BINS", 3)
     monkeypatch.setattr(masks, "_FEW_VALUES", 0)
     monkeypatch.setattr(blocks, "_KEY_BITS", 10)
+    for module in (distinct, fitted):
+        monkeypatch.setattr(module, "BEYOND_CACHE", 0)
     table, model, system = random_case(seed, rows=(30, 60), width=(6, 9), joint=False)
     for criterion in CRITERIA:
         check(table, model, system, criterion)

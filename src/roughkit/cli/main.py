@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -71,6 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def launch() -> None:
     """The console script. Collecting cycles among the loaded libraries would only cost time."""
     gc.set_threshold(200_000)
+    logging.disable(logging.ERROR)  # Dask logs tracebacks for what gets one line here
     status = main()
     gc.freeze()
     sys.exit(status)

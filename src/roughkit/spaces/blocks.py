@@ -64,7 +64,7 @@ class Blocks:
         return Blocks(self.fitted, np.concatenate((first.uncertain, second.uncertain)), joined)
 
     def _split(self, attributes: Sequence[int]) -> Self:
-        codes, weights = self.fitted.rows.codes, self.fitted.rows.weights
+        codes, weights = self.fitted.small_codes, self.fitted.rows.weights
         rows, shift = self.uncertain, len(self.uncertain).bit_length()
         keys = np.empty(len(rows), np.int64)
         order = np.array(attributes, np.int64)
@@ -87,7 +87,7 @@ class Blocks:
     def trial(self, candidates: Integers) -> tuple[Scores, bool]:
         """The exact scores after adding each candidate; -1 stands for none."""
         counts, entropy = np.zeros((len(candidates), 3), np.int64), np.zeros(len(candidates))
-        starts, codes = self.fitted.neighbours.starts, self.fitted.rows.codes
+        starts, codes = self.fitted.neighbours.starts, self.fitted.small_codes
         values = max(1, *(starts[candidates + 1] - starts[candidates]).tolist())
         layout = self.uncertain, self._weights, self._runs, self._bounds
         copies_disagree = self.fitted.decision is None
@@ -115,12 +115,15 @@ class Blocks:
 
     @cached_property
     def _weights(self) -> Integers:
-        return self.fitted.rows.weights.take(self.uncertain)
+        weights, merged = self.fitted.rows.weights, self.fitted.rows.merged
+        if len(weights) == len(merged):  # no row has a copy
+            return weights[: len(self.uncertain)]
+        return weights.take(self.uncertain)
 
     @cached_property
     def _runs(self) -> Integers:
         """Where each run of one class starts, and where the last ends."""
-        classes = self.fitted.rows.codes[-1].take(self.uncertain)
+        classes = self.fitted.small_codes[-1].take(self.uncertain)
         opens = np.ones(len(classes) + 1, bool)
         np.not_equal(classes[1:], classes[:-1], out=opens[1:-1])
         opens[self._bounds] = True

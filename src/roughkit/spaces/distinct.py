@@ -14,6 +14,8 @@ from roughkit.execution import map_slices
 from roughkit.tables.column import Column
 from roughkit.tables.table import Table
 
+BEYOND_CACHE = 1_500_000
+"""From so many rows on, codes are read out of order far sooner as bytes."""
 _FEW_VALUES = 32
 
 _Bands = Callable[[Callable[[Sequence[Column], Sequence[int]], Any]], Iterable[Any]]
@@ -80,7 +82,10 @@ def with_codes(
 
     def gather(part: slice) -> None:
         for column, line in zip(columns[part], codes[part], strict=True):
-            column.codes.take(first, out=line, mode="clip")
+            if len(first) > BEYOND_CACHE and len(column.counts) <= 256:
+                line[:] = column.codes.astype(np.uint8).take(first, mode="clip")
+            else:
+                column.codes.take(first, out=line, mode="clip")
 
     map_slices(gather, len(columns), _cost_per_column(len(first)))
     if not decision:

@@ -4,11 +4,17 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers, Mask, Words
+from roughkit.arrays import Array, Codes, Floats, Integers, Mask, Words
 from roughkit.caching import cached_property
 from roughkit.spaces import neighbours
 from roughkit.spaces.cuts import find_cuts
-from roughkit.spaces.distinct import DistinctRows, distinct_rows, rows_as_they_are, with_codes
+from roughkit.spaces.distinct import (
+    BEYOND_CACHE,
+    DistinctRows,
+    distinct_rows,
+    rows_as_they_are,
+    with_codes,
+)
 from roughkit.spaces.model import Model
 from roughkit.spaces.neighbours import HIGH, LISTED, Neighbours
 from roughkit.spaces.operators import Operator
@@ -34,6 +40,14 @@ class Related:
     def counts(self) -> Codes:
         """How many distinct rows have each value."""
         return count_values(self.neighbours.codes, self.neighbours.starts)
+
+    @cached_property
+    def small_codes(self) -> Array:
+        """The codes; as bytes, if they are many and fit."""
+        codes, sizes = self.rows.codes, np.diff(self.neighbours.starts)
+        if codes.shape[1] <= BEYOND_CACHE or sizes.max() > 256:
+            return codes
+        return codes.astype(np.uint8)
 
 
 class Fitted(Related):
