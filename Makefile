@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test test-oldest lint docs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/roughkit demo
 
 test: $(VENV)/installed-test
 	$(BIN)/pytest -q
+
+test-oldest: $(VENV)/installed
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(VENV)/oldest
+	$(BIN)/uv pip install -q --python $(VENV)/oldest --resolution lowest-direct -e ".[test]"
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/oldest/kernels $(VENV)/oldest/bin/pytest -q
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

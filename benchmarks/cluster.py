@@ -66,9 +66,9 @@ def speedup():
 
 
 def beyond_memory():
-    """6,000,000 × 50, complete and nominal (1.2 GB as codes), on two workers of 750 MB"""
+    """2,000,000 × 150, complete and nominal (1.2 GB as codes), on two workers of 750 MB"""
     yield "time", "columns kept", "peak memory of a worker"
-    folder = nominal_parts(6_000_000)
+    folder = nominal_parts(2_000_000, 150)
     with workers(2, "750MB") as client:
         seconds, kept = timed(folder, client, nominal="all")
         yield spell(seconds), kept, f"{max(client.run(peak_megabytes).values()):.0f} MB"

@@ -17,6 +17,7 @@ from roughkit.cli.main import main
 from roughkit.spaces.scanner import Scanner
 from roughkit.spread import scanner
 from roughkit.spread import table as spreading
+from roughkit.workers import Workers
 
 distributed = pytest.importorskip("distributed")
 ROWS = 9000
@@ -97,6 +98,13 @@ def test_scans_on_copies_of_a_few_attributes_agree(client, monkeypatch):
     monkeypatch.setattr(Scanner, "is_worth_arranging", lambda _, count, *rest: count > 0)
     with rk.using_dask(client):
         assert rk.find_reduct(table, model).to_dict() == expected
+
+
+def test_a_task_that_never_starts_is_an_error(client, monkeypatch):
+    monkeypatch.setattr("roughkit.workers._PATIENCE_SECONDS", 0.1)
+    stuck = client.submit(abs, -1, workers=["nobody"])
+    with pytest.raises(rk.InputError, match="stopped taking tasks"):
+        Workers(client).fetch(stuck)
 
 
 def test_the_command_fetches_no_attribute(client, tmp_path, capsys, monkeypatch):

@@ -15,7 +15,7 @@ from roughkit.errors import InputError, memory_limit
 Future = Any
 """A value on the cluster. Dask computes it anew if the worker that holds it dies."""
 
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS, _IDLE_CHECKS = 5, 6
 
 
 @contextmanager
@@ -90,12 +90,13 @@ class Workers:
     ) -> Future:
         """Start a function of some futures. Bind its other arguments with `partial`.
 
-        Tasks that give a `turn` are dealt to the workers by it, for as long as those live.
+        Tasks that give a `turn` are dealt to the workers by it. If that worker dies while no other
+        is running, Dask never starts them again; so give none where memory is short.
         """
         name = getattr(getattr(function, "func", function), "__name__", "job").strip("_")
         task: Any = partial(execution.alone, function)
         options: dict[str, Any] = {"key": f"{name}-{os.urandom(16).hex()}"}
-        if turn is not None:
+        if turn is not None and len(set(self._places)) > 1:
             options |= {"workers": self._places[turn % self.threads], "allow_other_workers": True}
         future = self.client.submit(task, *inputs, **options)
         self._sent.add(future)
@@ -106,8 +107,20 @@ class Workers:
         return self.submit(partial(_constant, value))
 
     def gather(self, futures: list[Future]) -> list[Any]:
-        """Wait for some values, and fetch them."""
+        """Wait for some values, and fetch them. A cluster that has stalled is an error."""
+        idle = 0
+        while (pending := next((it for it in futures if not it.done()), None)) is not None:
+            try:
+                pending.exception(timeout=_PATIENCE_SECONDS)  # waits, without fetching
+            except TimeoutError:
+                idle = 0 if any(self.client.processing().values()) else idle + 1
+            if idle == _IDLE_CHECKS:
+                raise InputError("the workers died or stopped taking tasks; give each more memory")
         return self.client.gather(futures)
+
+    def fetch(self, future: Future) -> Any:
+        """`gather`, for one value."""
+        return self.gather([future])[0]
 
     def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
         """The answers for all items, in order. A function that comes again is not sent again."""
@@ -118,7 +131,7 @@ class Workers:
             sent = self.submit(partial(pickle.loads, cloudpickle.dumps(function)))
             self._last_job = function, sent
         futures = [self.submit(partial(_apply, item), self._last_job[1]) for item in items]
-        return (future.result() for future in futures)
+        return map(self.fetch, futures)
 
     def cancel(self) -> None:
         """Drop every task and value."""

@@ -46,8 +46,8 @@ class SpreadFitted(Fitted):
         self.weights = workers.put(rows.weights)
         first, kept = workers.put(rows.first), set(table.attributes)
         fits = [
-            workers.submit(partial(_fit, model, names), it.table, first, self.weights, turn=turn)
-            for turn, it in enumerate(table.bands)
+            workers.submit(partial(_fit, model, names), it.table, first, self.weights)
+            for it in table.bands
             if (names := [name for name in it.names if name in kept])
         ]
         self.bands = [workers.submit(partial(_entry, 0), fit) for fit in fits]

@@ -39,7 +39,9 @@ class SpreadScanner(Scanner):
         self._workers, width = fitted.workers, fitted.width + 1
         cells = min(SHARD_CELLS, int(self._workers.memory / _BYTES_PER_SHARD_CELL))
         self._shards = []
-        for turn, run in enumerate(shards.runs(self.size, width, cells, self._workers.threads)):
+        runs = shards.runs(self.size, width, cells, self._workers.threads)
+        self._turns = [k if cells == SHARD_CELLS else None for k in range(len(runs))]
+        for turn, run in zip(self._turns, runs, strict=True):
             pieces, _ = fitted.per_band(partial(shards.cut, run), np.arange(width))
             join = partial(shards.join, run)
             self._shards.append(self._workers.submit(join, pieces, fitted.weights, turn=turn))
@@ -106,7 +108,10 @@ class SpreadScanner(Scanner):
         submit = self._workers.submit
         parts, places = self.fitted.per_band(partial(shards.stretches, xs), order)
         probes = submit(partial(shards.stack, places), parts)
-        futures = [submit(scan, shard, probes, turn=k) for k, shard in enumerate(self._shards)]
+        futures = [
+            submit(scan, shard, probes, turn=k)
+            for k, shard in zip(self._turns, self._shards, strict=True)
+        ]
         return self._workers.gather(futures)
 
     def _on_copies(

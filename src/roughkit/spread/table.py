@@ -60,24 +60,22 @@ def spread_table(
         raise InputError("the table is empty: it has no columns")
     target = None if target is None else find_name(target, names)
     options = {"nominal": nominal, "numeric": numeric, "exclude": exclude, "not_id": not_id}
-    decision = [] if target is None else [read([target], 0)]
-    bands: list[Band] = []
+    decision = [] if target is None else [read([target])]
+    bands = []
     for own in _in_bands(workers, [name for name in names if name != target], size):
         choices: Any = {key: _among(it, {*own, target}, names) for key, it in options.items()}
         build = partial(_build, target=target, **choices)
-        bands.append(
-            Band(own, workers.submit(build, read(own, len(bands)), *decision, turn=len(bands)))
-        )
+        bands.append(Band(own, workers.submit(build, read(own), *decision)))
     report("Reading the table")
     roles = workers.gather([workers.submit(_roles, band.table) for band in bands])
-    outline = workers.submit(partial(narrowed, []), bands[0].table).result()
+    outline = workers.fetch(workers.submit(partial(narrowed, []), bands[0].table))
     outline.columns = tuple(names)
     outline.attributes = tuple(name for attributes, _ in roles for name in attributes)
     outline.set_aside = {name: why for _, reasons in roles for name, why in reasons.items()}
     return SpreadTable(workers, outline, bands)
 
 
-def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[str], int], Future]]:
+def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[str]], Future]]:
     """The names, the number of rows, and a function that starts reading some of the columns."""
     if isinstance(data, str | PathLike):
         path = Path(data)
@@ -89,7 +87,7 @@ def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[s
         return (
             names,
             size,
-            lambda own, turn: workers.submit(partial(_read, path, parts, own), turn=turn),
+            lambda own: workers.submit(partial(_read, path, parts, own)),
         )
     if not hasattr(data, "npartitions"):
         raise InputError(f"expected Parquet or a Dask DataFrame, not {type(data).__name__}")
@@ -97,10 +95,8 @@ def _open(workers: Workers, data: Any) -> tuple[list[str], int, Callable[[list[s
     if len(labels) < len(data.columns):
         raise InputError("duplicate column name; give each column its own name")
 
-    def read(own: list[str], turn: int) -> Future:
-        return workers.submit(
-            columns_of, workers.client.compute(data[[labels[n] for n in own]]), turn=turn
-        )
+    def read(own: list[str]) -> Future:
+        return workers.submit(columns_of, workers.client.compute(data[[labels[n] for n in own]]))
 
     return list(labels), workers.client.compute(data.shape[0]).result(), read
 
@@ -157,7 +153,9 @@ class _Fetched(Mapping[str, Column]):
     def __getitem__(self, name: str) -> Column:
         if self._decision and name == self._decision.name:
             return self._decision
-        return self._workers.submit(partial(_column, name), self._holders[name]).result()
+        return self._workers.fetch(
+            self._workers.submit(partial(_column, name), self._holders[name])
+        )
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -198,7 +196,7 @@ class SpreadTable(Table):
             if (own := {name: places[name] for name in band.names if name in places})
         ]
         while futures:
-            yield futures.pop(0).result()
+            yield self.workers.fetch(futures.pop(0))
 
     def subset(self, rows: Array | None = None, **options: Any) -> Table:
         """As for `Table`. With `rows`, the result is fetched."""

@@ -155,7 +155,7 @@ def _named(grid: Grid, has_header: bool) -> Grid:
     dropped: set[int] = set()
     last_named = _extent(grid.names)
     for index, name in enumerate(grid.names):
-        if name and not (name == "Unnamed: 0" and index <= 1):
+        if index in grid.numbers or (name and not (name == "Unnamed: 0" and index <= 1)):
             continue
         cells = grid.column(index).fill_null("").str.strip_chars()
         if (cells == "").all():

@@ -146,8 +146,9 @@ class Table(Summarized):
         return len(self.objects)
 
     def __sizeof__(self) -> int:
-        """The bytes of the columns, by which Dask decides what to move to disk."""
-        return sum(it.codes.nbytes + 16 * len(it.values) for it in self._columns.values())
+        """The bytes that it holds, by which Dask decides what to move to disk."""
+        columns = sum(it.codes.nbytes + 16 * len(it.values) for it in self._columns.values())
+        return columns + self.objects.nbytes
 
     def resolve(self, name: object) -> str:
         """The column that a name means: itself, or the only one that differs just in case."""
