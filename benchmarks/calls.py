@@ -16,6 +16,7 @@ from benchmarks.shapes import SHAPES, WITH_CLASSES, WITH_DECISION
 
 FIRST, SECOND = ["x0", "x1"], ["x1", "x2", "x3"]
 MODEL = rk.Model(delta=0.1)
+TWO_SHAPES = "wide", "40% missing"
 LIMIT = 1000
 """Searches that can be exponential stop at so many answers."""
 
@@ -81,7 +82,10 @@ def command(line):
         ):
             name, *options = line.replace("OUT", folder).split()
             options += ["--not-id", it.options["not_id"], *["--no-target"] * (it.y is None)]
-            if main([name, it.path, *options]):
+            status = main([name, it.path, *options])
+            if status == 130:
+                raise KeyboardInterrupt
+            if status:
                 raise rk.InputError(notes.getvalue())
 
     return lambda it: it.path and partial(run, it)
@@ -151,8 +155,8 @@ COMMANDS = {
         (SHAPES, "compare"),
         (SHAPES, "approximate --objects 0,2 --json"),
         (SHAPES, "measure --attributes x0,x1 --against x2"),
-        (SHAPES, "peaks --json"),
-        (SHAPES, "cluster --json"),
+        (TWO_SHAPES, "peaks --json"),
+        (TWO_SHAPES, "cluster --json"),
     )
 }
 

@@ -17,25 +17,17 @@ SCALES = 0.1, 1, 10
 PATIENCE, BASELINE_PATIENCE = 20, 2
 
 
-class TimeUp(KeyboardInterrupt):
-    """Stops a call as Ctrl-C would."""
-
-
-def _stop(*_):
-    raise TimeUp
-
-
 def best_time(call, patience):
     """The best of up to three calls; infinite if the first is stopped, and None if refused."""
     times = []
-    signal.signal(signal.SIGALRM, _stop)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.alarm(patience)
     try:
         while len(times) < 3 and sum(times) < 0.3:
             start = time.perf_counter()
             call()
             times.append(time.perf_counter() - start)
-    except TimeUp:
+    except KeyboardInterrupt:  # the alarm
         times.append(math.inf)
     except rk.InputError:
         return None

@@ -16,7 +16,7 @@ BALANCE = 0.5
 """A rare class counts for more, by its odds to this power."""
 # How much of its price, in nats, each must earn as evidence.
 _CONDITION_SHARE, _TAIL_SHARE, _RULE_SHARE = 0.6, 0.6, 0.85
-_BEYOND_LUCK = 2.5
+_LATER_RULE_SHARE, _BEYOND_LUCK = 0.6, 2.5
 _MOST_FAILURES = 2
 _LONGEST = 20
 _FULL_PRICE_ROWS = 100
@@ -42,7 +42,8 @@ def cover(tests: Tests, concept: Mask, *, prune: bool) -> list[list[Test]]:
         evidence = min(
             _evidence(own, bad, all_good - own, size - members - bad) for own, all_good in sides
         )
-        price = strictness * (_RULE_SHARE * sum(map(tests.price, rule)) + _BEYOND_LUCK)
+        share = _LATER_RULE_SHARE if rules else _RULE_SHARE  # noise rarely gets as far as a first
+        price = strictness * (share * sum(map(tests.price, rule)) + _BEYOND_LUCK)
         is_main = not bad and 2 * good > members
         if not prune or is_main or (rule and weight * good > bad and evidence > price):
             rules.append((rule, covered & concept))
