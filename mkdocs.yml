@@ -32,3 +32,5 @@ nav:
   - api.md
   - architecture.md
   - benchmarks.md
+extra_css:
+  - tables.css
