@@ -89,6 +89,7 @@ FLAGS = {
     "target": ["k"], "no-target": [None], "nominal": ["b", "a"], "numeric": ["e", "c", "class"],
     "exclude": ["b", "a"], "not-id": ["row_id"], "sheet": ["other"], "encoding": ["utf-16"],
     "separator": [";"], "header": ["--no-header", "--header"], "decimal": [","],
+    "skip-lines": ["3", "5"], "not-na": ["NA"],
     "dates": ["month-first"], "na": ["red", "p"], "keep-case": [None],
     "neighborhood": ["E3", "V1"], "beta": [0.3], "missing": ["any", "value"], "joint": [None],
     "delta": [0.7], "radius": ["b=9"], "metric": ["manhattan"], "tolerances": ["t.toml"],

@@ -23,6 +23,7 @@ File = Annotated[
     Path, Parameter(allow_leading_hyphen=True, help="The table, or - for standard input.")
 ]
 Names = Annotated[list[str] | None, Parameter(metavar="A,B", json_list=False)]
+Texts = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)]
 Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
@@ -75,8 +76,12 @@ class TableOptions:
     """The decimal mark."""
     dates: Literal["day-first", "month-first"] | None = None
     """How to read 01/02/2024."""
-    na: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True, json_list=False)] = None
+    skip_lines: Annotated[list[str] | None, Parameter(metavar="2,3", json_list=False)] = None
+    """Lines of the file, from 1, that hold no data."""
+    na: Texts = None
     """A text that means a missing value. Repeatable."""
+    not_na: Texts = None
+    """A usual mark of a missing value, such as NA, that is a value here. Repeatable."""
     keep_case: bool = False
     """Let letter case tell labels apart in ordinary words too."""
 
@@ -85,6 +90,9 @@ class TableOptions:
         """The options for the file's form."""
         from roughkit.data.source import ReadOptions
 
+        lines = split(self.skip_lines)
+        if not all(it.isascii() and it.isdigit() for it in lines):
+            raise InputError(f"--skip-lines {','.join(lines)} is not of the form 2,3")
         return ReadOptions(
             sheet=self.sheet,
             encoding=self.encoding,
@@ -92,7 +100,9 @@ class TableOptions:
             header=self.header,
             decimal=self.decimal,
             dates=self.dates,
+            skip_lines=list(map(int, lines)),
             na=self.na or (),
+            not_na=self.not_na or (),
             keep_case=self.keep_case,
         )
 
@@ -109,7 +119,7 @@ class TableOptions:
 
     def source(self, file: Path, *, quiet: bool = False, keep_cells: bool = False) -> "Source":
         """The columns of a file. What reading decided goes to standard error."""
-        from roughkit.io.read import read_source
+        from roughkit.io.formats import read_source
 
         if self.no_target and self.target is not None:
             raise InputError("give either --target or --no-target, not both")

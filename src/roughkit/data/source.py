@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from roughkit.data.column import Column
 from roughkit.data.names import Names, as_names, find_name, means_all
-from roughkit.errors import InputError, check_choice
+from roughkit.errors import InputError, check_choice, check_count
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,6 +22,7 @@ class Declarations:
     target: str | None = None
     nominal: set[str] = field(default_factory=set)
     numeric: set[str] = field(default_factory=set)
+    ordinal: dict[str, list[Any]] = field(default_factory=dict)
     set_aside: dict[str, str] = field(default_factory=dict)
 
 
@@ -56,7 +57,9 @@ class ReadOptions:
     header: bool | None = None
     decimal: str | None = None
     dates: str | None = None
+    skip_lines: Sequence[int] = ()
     na: Sequence[str] = ()
+    not_na: Sequence[str] = ()
     keep_case: bool = False
     keep_cells: bool = False
     nominal: Names = None
@@ -77,6 +80,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal is not None and self.decimal not in (".", ","):
             raise InputError(f"the decimal mark is {self.decimal!r}; it must be '.' or ','")
+        for line in self.skip_lines:
+            check_count("each of `skip_lines`", line)
         if self.dates is not None:
             check_choice("order of dates", self.dates, ("day-first", "month-first"))
         if self.separator is not None and (
