@@ -46,7 +46,7 @@ TABLE = rk.Table(FRAME, target="class")
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("options")
-    FRAME.write_csv(folder / "t.csv")
+    FRAME.write_csv(folder / "t.csv", null_value="NA")
     FRAME.write_parquet(folder / "t.parquet")
     FRAME.write_excel(folder / "t.xlsx")
     texts = {
@@ -89,6 +89,7 @@ FLAGS = {
     "target": ["k"], "no-target": [None], "nominal": ["b", "a"], "numeric": ["e", "c", "class"],
     "exclude": ["b", "a"], "not-id": ["row_id"], "sheet": ["other"], "encoding": ["utf-16"],
     "separator": [";"], "header": ["--no-header", "--header"], "decimal": [","],
+    "ordinal": ["c=red,green,blue,Red"], "weights": ["mu", "a"],
     "skip-lines": ["3", "5"], "not-na": ["NA"],
     "dates": ["month-first"], "na": ["red", "p"], "keep-case": [None],
     "neighborhood": ["E3", "V1"], "beta": [0.3], "missing": ["any", "value"], "joint": [None],
@@ -212,7 +213,8 @@ ARGUMENTS = {
     "delta": [0.9], "radius": [{"b": 9}], "metric": ["manhattan"], "random_state": [1, 2, 3],
     "relations": [{"b": np.less_equal}],
     "tolerances": [{"b": {"radius": 9}}], "n_estimators": [3], "n_neighbors": [1],
-    "granule_size": [9],
+    "granule_size": [9], "skip_lines": [3], "not_na": ["NA"], "weights": ["mu"],
+    "ordinal": [{"c": ["red", "green", "blue", "Red"]}], "schema": [SMALL.schema],
 }  # fmt: skip
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none
@@ -260,6 +262,7 @@ def test_every_argument_is_honoured_or_refused(name, folder, monkeypatch):
     ("name", "mode"),
     [*((it, {}) for it in roughkit.sklearn.__all__), ("RoughSelector", {"method": "reduct"})],
 )
+@pytest.mark.filterwarnings("ignore:Set aside")
 def test_every_parameter_is_honoured_or_refused(name, mode):
     kind, (X, y) = getattr(roughkit.sklearn, name), (FRAME.drop("class"), FRAME["class"])
 

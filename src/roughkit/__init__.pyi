@@ -21,6 +21,7 @@ from .clustering.granules import Granule as Granule
 from .clustering.granules import Granules as Granules
 from .clustering.granules import TwoPairs as TwoPairs
 from .clustering.tolerance import PartialTolerance as PartialTolerance
+from .data.schema import Schema as Schema
 from .data.table import Table as Table
 from .display.report import report_html as report_html
 from .display.tabulate import approximation_table as approximation_table

@@ -12,6 +12,7 @@ from .discernibility import disagreeing_pairs as disagreeing_pairs
 from .discernibility import quick_sets as quick_sets
 from .distinct import DistinctRows as DistinctRows
 from .distinct import merge_rows as merge_rows
+from .distinct import repeat_beyond_chance as repeat_beyond_chance
 from .distinct import unmerged_rows as unmerged_rows
 from .granulation import Granulation as Granulation
 from .granulation import PartialPartition as PartialPartition

@@ -33,7 +33,8 @@ def fit_model(
     """
     check_table(table)
     model, workers = model or Model(), current_workers()
-    if distribute and workers and table.attributes and not model.joint:
+    is_local = model.joint or table.relative_weights is not None
+    if distribute and workers and table.attributes and not is_local:
         from roughkit._engine.dask.fitted import DistributedModel
 
         fitted: FittedModel = DistributedModel(workers, table, model)

@@ -150,21 +150,24 @@ def _count_apart(some: Words, others: Words, counts: Array) -> None:
             counts[i, j] = simd.total(tally)
 
 
-def differences(sets: Words, own: Floats, degrees: Floats) -> float:
-    """The sum of |own[i] - degrees[y]| over all sets i and their members y."""
+def differences(sets: Words, own: Floats, degrees: Floats, weights: Floats) -> Floats:
+    """For each set i, the sum of weights[y] * |own[i] - degrees[y]| over its members y."""
     totals = np.zeros(len(sets))
-    map_slices(lambda it: _differ(sets[it], own[it], degrees, totals[it]), len(sets), len(degrees))
-    return float(totals.sum())
+    map_slices(
+        lambda it: _differ(sets[it], own[it], degrees, weights, totals[it]), len(sets), len(degrees)
+    )
+    return totals
 
 
 @kernel
-def _differ(sets: Words, own: Floats, degrees: Floats, totals: Floats) -> None:
-    """Add to totals[i] the sum of |own[i] - degrees[y]| over the members y of set i."""
+def _differ(sets: Words, own: Floats, degrees: Floats, weights: Floats, totals: Floats) -> None:
+    """Add to totals[i] the sum of weights[y] * |own[i] - degrees[y]| over the y in set i."""
     for i in range(len(sets)):
         for w in range(sets.shape[1]):
             word, part = sets[i, w], 0.0
             while word:
-                part += abs(own[i] - degrees[64 * w + simd.lowest(word)])
+                y = 64 * w + simd.lowest(word)
+                part += weights[y] * abs(own[i] - degrees[y])
                 word &= word - ONE
             totals[i] += part
 

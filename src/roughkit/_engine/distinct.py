@@ -20,13 +20,13 @@ _FEW_VALUES = 32
 
 
 class DistinctRows(NamedTuple):
-    """Equal rows merged into one, with their number as its weight.
+    """Equal rows merged into one, with the number of its copies.
 
     The first row block is a pseudo-random sample. The other rows are grouped by decision, so that a
     search for conflicts can skip whole row blocks.
     """
 
-    weights: Integers
+    copies: Integers
     """How many of the table's rows each stands for."""
     first: Integers
     """The first of those rows."""
@@ -39,7 +39,7 @@ class DistinctRows(NamedTuple):
 
     def consistent_copies(self, xs: Integers) -> int:
         """How many of the table's rows the rows `xs` stand for; one each, if copies disagree."""
-        return int(self.weights[xs].sum()) if self.copies_agree else len(xs)
+        return int(self.copies[xs].sum()) if self.copies_agree else len(xs)
 
     def consistent_rows(self, xs: Integers, order: Integers | None = None) -> Integers:
         """The table's rows that the distinct rows `xs` stand for, in rising order.
@@ -47,7 +47,7 @@ class DistinctRows(NamedTuple):
         Of copies that disagree, only the first is given: the first in `order`, if there is one.
         """
         if self.copies_agree:
-            is_member = np.zeros(len(self.weights), bool)
+            is_member = np.zeros(len(self.copies), bool)
             is_member[xs] = True
             return np.flatnonzero(is_member[self.merged])
         if order is None:
@@ -74,6 +74,19 @@ def merge_rows(table: Table, decision: Column | None) -> DistinctRows:
     merged = np.empty(size, np.int64)
     merged[by_hash] = shuffled[np.cumsum(opens) - 1]
     return DistinctRows(np.bincount(merged), first[order], merged, shuffled, decision is not None)
+
+
+def repeat_beyond_chance(table: Table, rows: DistinctRows, decision: Column) -> bool:
+    """Whether a table has equal rows that chance cannot explain, which are no further evidence."""
+    if rows.copies.max() == 1:
+        return False
+    chance = sum(table.store.apply(table.attributes, _coincidence), _coincidence([decision]))
+    return bool(chance + np.log(len(table)) < np.log(0.01))
+
+
+def _coincidence(columns: Sequence[Column], _: Sequence[int] = ()) -> float:
+    """The log of the chance that two rows are equal in these columns, were they independent."""
+    return sum(np.log(float(it.counts @ it.counts) / len(it.codes) ** 2) for it in columns)
 
 
 def unmerged_rows(size: int) -> DistinctRows:

@@ -25,12 +25,10 @@ class Scores(NamedTuple):
 
 
 class EncodedRows:
-    """The distinct rows' codes and weights, and each attribute's relation on them."""
+    """The distinct rows' codes and numbers of copies, and each attribute's relation on them."""
 
-    def __init__(
-        self, relations: AttributeRelations, weights: Integers, copies_agree: bool
-    ) -> None:
-        self.relations, self.weights, self.copies_agree = relations, weights, copies_agree
+    def __init__(self, relations: AttributeRelations, copies: Integers, copies_agree: bool) -> None:
+        self.relations, self.copies, self.copies_agree = relations, copies, copies_agree
         self.width = len(relations.codes) - 1
         """The number of attributes, which is also the decision's own number."""
 
@@ -59,7 +57,7 @@ class EncodedRows:
 
         Both arrays have a line per set of attributes, and a column per row.
         """
-        weights, conflicts = self.weights[xs], self.conflict_counts(sizes, agreeing)
+        weights, conflicts = self.copies[xs], self.conflict_counts(sizes, agreeing)
         real_weights = weights.astype(float)
         return Scores(
             -np.einsum("...i,i", conflicts, weights),

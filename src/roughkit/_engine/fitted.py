@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from roughkit._engine.distinct import DistinctRows, merge_rows
 from roughkit._engine.encoded import EncodedRows, Scores
 from roughkit._engine.fitting import FittedColumns, Thresholds
 from roughkit._engine.index import NeighborhoodIndex
-from roughkit.arrays import Codes, Integers, Mask, Words
+from roughkit.arrays import Array, Codes, Integers, Mask, Words
 from roughkit.data.table import Table
 from roughkit.execution import cached_property
 from roughkit.relations.model import ColumnOptions, Model
@@ -32,7 +34,19 @@ class FittedModel:
         self.encoded = self.local.encoded
 
     def _fit(self) -> FittedColumns:
-        return FittedColumns(self.table, self.model, self.rows.first, self.rows.weights)
+        return FittedColumns(self.table, self.model, self.rows.first, self.rows.copies)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the table's rows differ in weight."""
+        return self.table.relative_weights is not None
+
+    @cached_property
+    def weights(self) -> Array:
+        """The total relative weight of each distinct row; without weights, its number of copies."""
+        if not self.is_weighted:
+            return self.rows.copies
+        return np.bincount(self.rows.merged, self.table.relative_weights)
 
     @property
     def classes(self) -> Codes:

@@ -33,14 +33,23 @@ _PLAIN = Operator.parse("N1")
 _LARGEST_RADIUS = sys.float_info.max / SLACK**2
 
 
+class Cut(NamedTuple):
+    """A cut between two values of a column, of which it keeps only how to show them."""
+
+    column: Column
+    low: Any
+    high: Any
+
+
 class Thresholds(NamedTuple):
     """The radii and cuts of the numeric columns, learnt or given, by column name."""
 
     radii: dict[str, float]
-    cuts: dict[str, list[tuple[Any, Any, bool]]]
-    """Per attribute and cut, rising: the values below and above it, and whether they are in UTC."""
+    cuts: dict[str, list[Cut]]
+    """The cuts of each attribute, rising."""
     temporal: list[str]
     """The columns of instants and durations."""
+    ordinal: list[str]
 
 
 class FittedColumns:
@@ -49,7 +58,7 @@ class FittedColumns:
     Fitting a column needs no other column than the decision, so a cluster fits a few at a time.
     """
 
-    def __init__(self, table: Table, model: Model, first: Integers, weights: Integers) -> None:
+    def __init__(self, table: Table, model: Model, first: Integers, copies: Integers) -> None:
         self._model, self._options = model, ColumnOptions(table, model)
         decision = self._options.decision()
         self._has_decision = decision is not None
@@ -58,7 +67,7 @@ class FittedColumns:
         codes = codes_at(self.columns, first)
         self.values = concatenate_values(self.columns, codes)
         self.radii, self._cut_below = self._radii_and_cuts(codes)
-        self.encoded = EncodedRows(self._relate(codes), weights, self._has_decision)
+        self.encoded = EncodedRows(self._relate(codes), copies, self._has_decision)
         self.encoded.counts = self.values.counts
 
     def _among(self, options: Mapping[str, Option]) -> list[tuple[int, Option]]:
@@ -128,17 +137,17 @@ class FittedColumns:
         """The radii, in the columns' own units, and the cuts."""
         scaled = (np.minimum(self.radii, sys.float_info.max * self.units) / self.units).tolist()
         radii = {it.name: r for it, r in zip(self.columns, scaled, strict=True) if it.numeric}
-        cuts: dict[str, list[Any]] = {it.name: [] for it in self.columns[:-1] if it.numeric}
+        cuts: dict[str, list[Cut]] = {it.name: [] for it in self.columns[:-1] if it.numeric}
         above = np.flatnonzero(self._cut_below)
         owners = np.searchsorted(self.values.starts, above, side="right") - 1
         for a, code in zip(
             owners.tolist(), (above - self.values.starts[owners]).tolist(), strict=True
         ):
             column = self.columns[a]
-            cuts[column.name].append(
-                (column.values[code - 2], column.values[code - 1], column.in_utc)
-            )
-        return Thresholds(radii, cuts, [self.columns[a].name for a in self._temporal])
+            bare = column._replace(codes=NONE, values=NONE, counts=NONE)
+            cuts[column.name].append(Cut(bare, *column.values[code - 2 : code]))
+        ordinal = [it.name for it in self.columns if it.levels]
+        return Thresholds(radii, cuts, [self.columns[a].name for a in self._temporal], ordinal)
 
 
 def _intervals_of(relation: AttributeRelation, column: Column) -> Integers | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughkit._engine import bits
 from roughkit._engine.bits import SetFamily
-from roughkit.arrays import Array, Codes, Floats, Integers, Mask, Words
+from roughkit.arrays import Array, Floats, Integers, Mask, Words
 from roughkit.execution import report
 
 _BLOCK_BITS = 1 << 26
@@ -52,9 +52,13 @@ class Granulation:
         scale = bits.Scale.of(weights)
         return np.concatenate([np.empty(0), *(scale.weigh(sets) for _, sets in self.blocks(xs))])
 
-    def differences(self, degrees: Floats) -> float:
-        """The sum of |degrees[x] - degrees[y]| over every x and all y in its granule."""
-        return sum(bits.differences(sets, degrees[xs], degrees) for xs, sets in self.blocks())
+    def differences(self, degrees: Floats, weights: Floats) -> float:
+        """The sum of |degrees[x] - degrees[y]|, times both weights, over all y in all granules."""
+        parts = (
+            bits.differences(sets, degrees[xs], degrees, weights) @ weights[xs]
+            for xs, sets in self.blocks()
+        )
+        return float(sum(parts))
 
     def diagonal(self) -> Mask:
         """Which objects are in their own granule."""
@@ -103,7 +107,7 @@ class _Meet(Granulation):
 class Partition(Granulation):
     """A partition, as a label from 0 for each object. An object's granule is its block."""
 
-    def __init__(self, labels: Integers) -> None:
+    def __init__(self, labels: Array) -> None:
         self.labels = labels
 
     @classmethod
@@ -114,7 +118,7 @@ class Partition(Granulation):
         return cls(keys)
 
     @classmethod
-    def by_columns(cls, columns: Iterable[Codes], size: int) -> Self:
+    def by_columns(cls, columns: Iterable[Array], size: int) -> Self:
         """The indiscernibility classes of some columns of codes (Pawlak)."""
         keys = np.zeros(size, np.int64)
         for codes in columns:
@@ -140,12 +144,12 @@ class Partition(Granulation):
         totals: Array = np.bincount(self.labels, weights)
         return totals[self.labels if xs is None else self.labels[xs]]
 
-    def differences(self, degrees: Floats) -> float:
-        """The sum of |degree of x - degree of y| over all ordered pairs within a block."""
+    def differences(self, degrees: Floats, weights: Floats) -> float:
+        """The weighted sum of |degree of x - degree of y| over the ordered pairs within a block."""
         order = np.lexsort((degrees, self.labels))
-        sizes, labels = np.bincount(self.labels), self.labels[order]
-        below = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[labels]
-        return 2 * float(np.sum(degrees[order] * (2 * below + 1 - sizes[labels])))
+        sizes, labels, own = np.bincount(self.labels, weights), self.labels[order], weights[order]
+        up_to = np.cumsum(own) - (np.cumsum(sizes) - sizes)[labels]
+        return 2 * float(np.sum(degrees[order] * own * (2 * up_to - own - sizes[labels])))
 
     def diagonal(self) -> Mask:
         """Every object is in its own block."""
@@ -169,7 +173,7 @@ class Partition(Granulation):
     def meet(self, other: Granulation) -> Granulation:
         """The intersection of each object's block with its granule in `other`."""
         if blocks := other.as_partition():
-            return self.of(self.labels.astype(np.int64) * (blocks.labels.max() + 1) + blocks.labels)
+            return self.by_columns([self.labels, blocks.labels], len(self))
         return super().meet(other)
 
 

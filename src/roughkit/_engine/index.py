@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from roughkit._engine import bits
+from roughkit._engine import bits, weighted
 from roughkit._engine.encoded import EncodedRows, Scores
 from roughkit._engine.kd_tree import KdTree
 from roughkit._engine.scans import ROWS_PER_SCAN, IndexedRows
@@ -28,7 +28,7 @@ class NeighborhoodIndex:
     """Finds the granules, conflicts and scores of distinct rows under any set of attributes."""
 
     def __init__(self, encoded: EncodedRows) -> None:
-        self.encoded, self.size, self.decision = encoded, len(encoded.weights), encoded.width
+        self.encoded, self.size, self.decision = encoded, len(encoded.copies), encoded.width
         self.n_blocks = bits.blocks_for(self.size)
         self._last: KdTree | None = None
 
@@ -39,7 +39,7 @@ class NeighborhoodIndex:
     @cached_property
     def whole(self) -> IndexedRows:
         """The index of all attributes, with the rows in their own order."""
-        return IndexedRows.of(self.encoded.relations, self.encoded.counts, self.encoded.weights)
+        return IndexedRows.of(self.encoded.relations, self.encoded.counts, self.encoded.copies)
 
     def rows(self, attributes: Sequence[int], xs: Integers, among: int) -> Words:
         """The granules of the rows `xs` within the first `among` rows, as a bit matrix."""
@@ -69,6 +69,20 @@ class NeighborhoodIndex:
 
         totals = np.zeros((len(xs), max(1, len(others))))
         return self._fill(scan, tree, attributes, others, xs, totals).T
+
+    def weigh_parts(
+        self, attributes: Sequence[int], candidates: Integers, weights: Floats, xs: Integers
+    ) -> Floats:
+        """The weights of the agreeing and the disagreeing parts of granules, shaped as `counts`."""
+        tree = self.tree(attributes, candidates, len(xs))
+        sums = weighted.subset_sums(weights[tree.rows] if tree else weights)
+
+        def scan(index: IndexedRows, order: Integers, xs: Integers, parts: Floats) -> None:
+            weighted.weigh_parts(*index.start(order, xs), len(attributes), sums, parts)
+
+        rest = _joined([self.decision], candidates)
+        parts = np.zeros((len(xs), max(1, len(candidates)), 2))
+        return self._fill(scan, tree, attributes, rest, xs, parts).T
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""

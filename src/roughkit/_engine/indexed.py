@@ -1,6 +1,7 @@
 """The granules of a table under a set of attributes, found in the bitmap index on demand."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from roughkit._engine.fitted import FittedModel
 from roughkit._engine.granulation import Granulation, Merged, Partition
 from roughkit._engine.index import VISIT
 from roughkit._engine.sweeps import univariate_scores
-from roughkit.arrays import NONE, Array, Floats, Integers, Words
+from roughkit._engine.weighted import parts_in_blocks, scores_by_weight
+from roughkit.arrays import NONE, Array, Floats, Integers, Mask, Words
 from roughkit.execution import cached_property
 
 EXACT_TRIAL_VISITS = 20_000_000
 _SAMPLED_TRIAL_VISITS = 2_000_000
+_EXACT_WEIGHTED_VISITS, _MOST_PARTS = 5_000_000, 1 << 22
 _FEWEST_QUERY_ROWS = 1024
 
 
@@ -37,7 +40,7 @@ class TableGranulation(Granulation):
         self._cleared = 0
 
     def __len__(self) -> int:
-        return len(self.fitted.rows.weights)
+        return len(self.fitted.rows.copies)
 
     def add(self, attributes: Sequence[int]) -> "TableGranulation":
         """The granules under these attributes too."""
@@ -82,15 +85,16 @@ class TableGranulation(Granulation):
         """The distinct rows that have a conflict: those outside the positive region."""
         rows, encoded = self._suspects, self.fitted.encoded
         found = self.fitted.index.has_conflict(self.attributes, rows)
-        found |= encoded.conflict_counts(encoded.weights[rows], encoded.weights[rows]) > 0
+        found |= encoded.conflict_counts(encoded.copies[rows], encoded.copies[rows]) > 0
         self._suspects = rows[found]
         return self._suspects
 
     @property
     def dependency(self) -> float:
-        """The share of the table's rows that lie in the positive region."""
-        size = len(self.fitted.table)
-        return (size - int(self.fitted.rows.weights[self.inconsistent].sum())) / size
+        """The share of the table's rows, or of their weight, that lies in the positive region."""
+        weights, is_consistent = self.fitted.weights, np.ones(len(self), bool)
+        is_consistent[self.inconsistent] = False
+        return float(np.where(is_consistent, weights, 0).sum() / weights.sum())
 
     @cached_property
     def scores(self) -> Scores:
@@ -110,16 +114,68 @@ class TableGranulation(Granulation):
         """
         if univariate := self._univariate(candidates):
             return univariate, True
-        index, weights = self.fitted.index, self.fitted.rows.weights
-        rows = queries = self.inconsistent
-        visits = index.n_blocks * max(1, len(candidates))
-        if len(rows) * visits > EXACT_TRIAL_VISITS:
-            queries = rows[: max(_FEWEST_QUERY_ROWS, _SAMPLED_TRIAL_VISITS // visits)]
-        scores = index.scores(self.attributes, queries, candidates)
-        if len(queries) == len(rows):
-            return scores, True
-        scale = weights[rows].sum() / weights[queries].sum()
-        return Scores(*(scale * score for score in scores)), False
+        queries, scale = self._query_rows(len(candidates), EXACT_TRIAL_VISITS)
+        scores = self.fitted.index.scores(self.attributes, queries, candidates)
+        return (scores, True) if scale is None else (Scores(*(scale * it for it in scores)), False)
+
+    def _query_rows(self, scans: int, most: int) -> tuple[Integers, float | None]:
+        """The rows to score within about `most` visits; if they are a sample, also its scale."""
+        rows, visits = self.inconsistent, self.fitted.index.n_blocks * max(1, scans)
+        queries = rows[: max(_FEWEST_QUERY_ROWS, _SAMPLED_TRIAL_VISITS // visits)]
+        if len(rows) * visits <= most or len(queries) == len(rows):
+            return rows, None
+        return queries, self.fitted.rows.copies[rows].sum() / self.fitted.rows.copies[queries].sum()
+
+    @cached_property
+    def weighted_scores(self) -> Scores:
+        """The exact scores, in which each row counts by its weight."""
+        if not self.fitted.is_weighted:
+            return self.scores
+        xs = self.inconsistent
+        return scores_by_weight(self.fitted.weights[xs], *self._weigh_parts(xs, NONE))
+
+    def weighted_trial(self, candidates: Integers) -> tuple[Scores, bool]:
+        """`trial`, with each row counting by its weight."""
+        if not self.fitted.is_weighted:
+            return self.trial(candidates)
+        queries, scale = self.inconsistent, None
+        if self.is_intersection and (scans := np.count_nonzero(~self._are_blocks(candidates))):
+            queries, scale = self._query_rows(int(scans), _EXACT_WEIGHTED_VISITS)
+        weights = self.fitted.weights[queries]
+        if scale is not None:
+            weights = weights * self.fitted.weights[self.inconsistent].sum() / weights.sum()
+        batches = 1 + len(candidates) * len(queries) // _MOST_PARTS
+        parts = (
+            scores_by_weight(weights, *self._weigh_parts(queries, batch))
+            for batch in np.array_split(candidates, min(batches, max(1, len(candidates))))
+        )
+        return Scores(*map(np.concatenate, zip(*parts, strict=True))), scale is None
+
+    def _are_blocks(self, candidates: Integers) -> Mask:
+        """For each candidate, or for none, whether granules and classes are then partitions."""
+        is_equality = self.fitted.is_equality
+        own = is_equality[candidates] if len(candidates) else np.ones(1, bool)
+        return own & is_equality[[*self.attributes, -1]].all()
+
+    def _weigh_parts(self, xs: Integers, candidates: Integers) -> Floats:
+        """The weights of the agreeing and the disagreeing parts of the granules of `xs`.
+
+        The shape is (2, candidates, rows). With no candidates, there is one line.
+        """
+        fitted, are_blocks = self.fitted, self._are_blocks(candidates)
+        parts = np.empty((2, len(are_blocks), len(xs)))
+        for c in np.flatnonzero(are_blocks):
+            lines = fitted.encoded.relations.codes[candidates[c : c + 1]]
+            blocks = Partition.by_columns(
+                [cast(Partition, self._partition).labels, *lines], len(self)
+            )
+            parts[:, c] = parts_in_blocks(blocks, Partition(fitted.classes), fitted.weights, xs)
+        if not are_blocks.all():
+            parts[:, ~are_blocks] = self._scan_parts(xs, candidates[~are_blocks[: len(candidates)]])
+        return parts
+
+    def _scan_parts(self, xs: Integers, candidates: Integers) -> Floats:
+        return self.fitted.index.weigh_parts(self.attributes, candidates, self.fitted.weights, xs)
 
     def sample(self) -> "TableGranulation":
         """Granules that are cheap to try attributes on, since they score only some rows."""
@@ -130,10 +186,16 @@ class TableGranulation(Granulation):
         return VISIT * self.fitted.index.n_blocks * len(self._suspects)
 
     def agreement(self) -> Floats:
-        """For each distinct row, the share of its granule that agrees with it.
+        """For each distinct row, the share of its granule's weight that agrees with it.
 
         It needs `is_intersection`.
         """
+        if not self.fitted.is_weighted:
+            return self._agreement()
+        agreeing, disagreeing = self._weigh_parts(np.arange(len(self)), NONE)[:, 0]
+        return agreeing / (agreeing + disagreeing)
+
+    def _agreement(self) -> Floats:
         sizes, agreeing = self.fitted.index.counts(self.attributes, np.arange(len(self)), NONE)[
             :, 0
         ]

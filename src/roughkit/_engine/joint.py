@@ -42,7 +42,7 @@ class JointGranulation(TableGranulation):
     @classmethod
     def start(cls, fitted: FittedModel) -> Self:
         """The granules under no attribute. An InputError says if they would not fit in memory."""
-        weights, size = fitted.rows.weights, len(fitted.rows.weights)
+        weights, size = fitted.rows.copies, len(fitted.rows.copies)
         copies = weights.sum() // np.gcd.reduce(weights) * (fitted.model.neighborhood[0] == "V")
         check_memory(
             size * (MATRICES_AT_ONCE * size + 2 * int(copies)) / 8,
@@ -98,6 +98,14 @@ class JointGranulation(TableGranulation):
         changes = zip(self.scores, scores, before, (ratio**2, ratio, ratio, 1), strict=True)
         return Scores(*(now + (new - old) * scale for now, new, old, scale in changes)), False
 
+    def _scan_parts(self, xs: Integers, candidates: Integers) -> Floats:
+        scale = bits.Scale.of(self.fitted.weights)
+        agreeing = self.fitted.index.rows([self.fitted.width], xs, len(self))
+        larger = (self.add([a]) for a in candidates.tolist()) if len(candidates) else [self]
+        granules = (it.rows(xs) for it in larger)
+        parts = [[scale.weigh(it & agreeing), scale.weigh(it & ~agreeing)] for it in granules]
+        return np.stack(parts, axis=1)
+
     def sample(self) -> "JointGranulation":
         """The granules among only the first rows."""
         return JointGranulation(self.fitted, self.attributes, self._sampled, self._sampled)
@@ -114,7 +122,7 @@ class _FirstRows:
         self._fitted, self._rows, self._weights = (
             fitted,
             np.arange(size),
-            fitted.rows.weights[:size],
+            fitted.rows.copies[:size],
         )
         self._operator = fitted.model.operator
 

@@ -33,7 +33,7 @@ class KdTree:
 
     def __init__(self, encoded: EncodedRows, attributes: Sequence[int], indexed: set[int]) -> None:
         """Split on `attributes`. The `indexed` attributes and the decision can then be scanned."""
-        relations, weights = encoded.relations, encoded.weights
+        relations, weights = encoded.relations, encoded.copies
         leaves, splits = _leaves(relations, np.array(attributes), len(weights))
         self.indexed, self._steering, self._splits = indexed, set(attributes), splits
         self.rows = np.empty(len(leaves) * simd.BITS, np.int64)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -84,7 +85,11 @@ def _subtract_shared(sets: Words, starts: Integers, lists: Codes, counts: Codes)
 def pairs_apart(empty: TableGranulation) -> Floats:
     """For each two attributes, the number of pairs of rows that just one of them relates."""
     is_short = _suits_bits(empty.fitted.width, len(empty.fitted.table), len(empty))
-    return _apart_by_bits(empty.fitted) if is_short else _apart_by_sums(empty)
+    return (
+        _apart_by_bits(empty.fitted)
+        if is_short and not empty.fitted.is_weighted
+        else _apart_by_sums(empty)
+    )
 
 
 def _suits_bits(count: int, size: int, distinct: int) -> bool:
@@ -111,13 +116,15 @@ def _apart_by_bits(fitted: FittedModel) -> Floats:
 
 def _apart_by_sums(empty: TableGranulation) -> Floats:
     """`pairs_apart`, from the sizes of the granules under each two attributes."""
-    weights, count = empty.fitted.rows.weights, empty.fitted.width
+    weights, count = empty.fitted.weights, empty.fitted.width
 
-    def alike_pairs(pair: tuple[int, int]) -> int:
-        return int(empty.add(pair).weigh(weights).astype(np.int64) @ weights)
+    def alike_pairs(pair: tuple[int, int]) -> Any:
+        return empty.add(pair).weigh(weights).astype(weights.dtype) @ weights
 
     pairs = list(itertools.combinations_with_replacement(range(count), 2))
-    shared = np.zeros((count, count), np.int64)
+    shared = np.zeros((count, count), weights.dtype)
     shared[np.triu_indices(count)] = parallel_map(alike_pairs, pairs, "Comparing columns")
     shared = np.maximum(shared, shared.T)
-    return (shared.diagonal()[:, None] + shared.diagonal() - 2 * shared).astype(float)
+    both = shared.diagonal()[:, None] + shared.diagonal()
+    apart = (both - 2 * shared).astype(float)
+    return without_rounding(apart, both) if empty.fitted.is_weighted else apart

@@ -58,7 +58,7 @@ class _Blocks(NamedTuple):
         _sort_keys(codes, encoded.relations.starts, order, rows, self.bounds, shift, keys)
         keys.sort()
         kept, bounds = np.empty_like(rows), np.empty(len(rows) + 1, np.int64)
-        copies = encoded.weights, not encoded.copies_agree
+        copies = encoded.copies, not encoded.copies_agree
         count = _keep_mixed(keys, shift, rows, codes[-1], *copies, kept, bounds)
         return _Blocks(kept[: bounds[count]], bounds[: count + 1])
 
@@ -131,7 +131,7 @@ class PartitionGranulation(TableGranulation):
     @cached_property
     def _layout(self) -> tuple[Integers, Integers, Integers, Integers]:
         """The rows, their weights, and where each run of one class and each block starts."""
-        (rows, bounds), weights = self._blocks, self.fitted.rows.weights
+        (rows, bounds), weights = self._blocks, self.fitted.rows.copies
         classes, opens = (
             self.fitted.encoded.small_codes[-1].take(rows),
             np.ones(len(rows) + 1, bool),
@@ -153,8 +153,7 @@ class PartitionGranulation(TableGranulation):
         _locate(rows, runs, bounds, places)
         return places
 
-    def agreement(self) -> Floats:
-        """For each distinct row, the share of its block that agrees with it."""
+    def _agreement(self) -> Floats:
         rows, weights, *edges = self._layout
         below, shares = np.concatenate(([0], np.cumsum(weights))), np.ones(len(self))
         runs, blocks = (np.repeat(np.diff(below[it]), np.diff(it)) for it in edges)

@@ -55,9 +55,10 @@ class SparseMatrix(Granulation):
         """The sum of the weights over the set of each object, or of each of `xs`."""
         return (self.matrix if xs is None else self.matrix[xs]) @ weights.astype(float)
 
-    def differences(self, degrees: Floats) -> float:
-        """The sum of |degree of x - degree of y| over all pairs."""
-        return float(np.abs(np.repeat(degrees, self._sizes()) - degrees[self.matrix.indices]).sum())
+    def differences(self, degrees: Floats, weights: Floats) -> float:
+        """The sum of |degree of x - degree of y|, times both weights, over all pairs."""
+        xs, ys = np.repeat(np.arange(len(self)), self._sizes()), self.matrix.indices
+        return float(np.abs(degrees[xs] - degrees[ys]) @ (weights[xs] * weights[ys]))
 
     def union(self, chosen: Mask) -> Mask:
         """The union of the chosen objects' sets."""

@@ -20,7 +20,7 @@ def univariate_scores(encoded: EncodedRows, xs: Integers, candidates: Integers) 
     The result is None if a candidate or the decision has exception sets. With candidates, it is
     also None unless the decision is a few disjoint classes.
     """
-    relations, weights = encoded.relations, encoded.weights
+    relations, weights = encoded.relations, encoded.copies
     codes, starts, intervals, exception_starts, _ = relations
     has_exceptions = np.diff(exception_starts) > 0
     if has_exceptions[-1] or has_exceptions[candidates].any():

@@ -13,12 +13,19 @@ from roughkit._engine.ordering import Walk
 from roughkit.arrays import Codes, Floats, Integers, Words
 from roughkit.compiler import ZERO, kernel
 
+_UNWEIGHTED = np.empty(0)
+
 
 class MemberCounter:
     """Holds the index of a fitted table, and the rows and attributes of some bireducts."""
 
-    def __init__(self, fitted: FittedModel, walks: Sequence[Walk], classes: Integers) -> None:
-        """`classes` numbers the class of each distinct row, from 0."""
+    def __init__(
+        self, fitted: FittedModel, walks: Sequence[Walk], classes: Integers, weights: Floats | None
+    ) -> None:
+        """`classes` numbers each distinct row's class from 0. `weights` has one per table row."""
+        self._weights = _UNWEIGHTED
+        if weights is not None:  # copies count once
+            self._weights = np.bincount(fitted.rows.merged, weights) / fitted.rows.copies
         size, whole = len(classes), fitted.index.whole
         self.attributes = [np.array(sorted(walk.attributes), np.int64) for walk in walks]
         places = np.repeat(np.arange(len(walks)), [len(walk.members) for walk in walks])
@@ -34,8 +41,8 @@ class MemberCounter:
             whole.bitmaps,
         )
 
-    def counts(self, codes: Codes, classes: int) -> Floats:
-        """For each bireduct, new row and class: how many members lie in that row's granule."""
+    def counts(self, codes: Codes, classes: int, *, by_weight: bool) -> Floats:
+        """For each bireduct, new row and class: the number or weight of members in its granule."""
         known = self._relations.codes
         both = np.hstack([known, np.vstack([codes, np.zeros((1, codes.shape[1]), np.int32)])])
         relations, xs = (
@@ -45,18 +52,25 @@ class MemberCounter:
         counts = np.zeros((len(self.attributes), len(xs), classes))
         for attributes, members, own in zip(self.attributes, self._members, counts, strict=True):
             query = Query.of(relations, self._bitmaps, xs, attributes)
-            _count(query, members, self._classes, self._class_sets, own)
+            weights = self._weights if by_weight else _UNWEIGHTED
+            _count(query, members, self._classes, self._class_sets, weights, own)
         return counts
 
 
 @kernel
 def _count(
-    query: Query, members: Words, classes: Integers, class_sets: Words, counts: Floats
+    query: Query,
+    members: Words,
+    classes: Integers,
+    class_sets: Words,
+    weights: Floats,
+    counts: Floats,
 ) -> None:
     """Add to counts[i, c] the number of `members` of class c in the granule of query row i.
 
-    `members` is a packed set of distinct rows, each of which counts once. `classes` gives each
-    row's class, and `class_sets` the same as a bit matrix with a line per class.
+    `members` is a packed set of distinct rows, each of which counts by its entry in `weights`, or
+    once if that is empty. `classes` gives each row's class, and `class_sets` the same as a bit
+    matrix with a line per class.
     """
     n_blocks = len(query.bitmaps.words)
     for t in range(n_blocks):
@@ -64,7 +78,8 @@ def _count(
             rows = everyone(query, t) & simd.load(members, t)
             rows = narrow(query, i, t, ZERO, len(query.attributes), rows)
             busy = simd.occupied(rows)
-            if simd.count(busy) > 2 * len(class_sets) or simd.count(busy) == simd.WORDS:
+            is_dense = simd.count(busy) > 2 * len(class_sets) or simd.count(busy) == simd.WORDS
+            if is_dense and not len(weights):
                 for c in range(len(class_sets)):
                     counts[i, c] += simd.total(
                         simd.ones(rows & simd.load(class_sets, c * n_blocks + t))
@@ -75,5 +90,6 @@ def _count(
                 w = simd.lowest(busy)
                 word, busy = query.spill[w], busy & (busy - 1)
                 while word:
-                    counts[i, classes[t * simd.BITS + 64 * w + simd.lowest(word)]] += 1
+                    y = t * simd.BITS + 64 * w + simd.lowest(word)
+                    counts[i, classes[y]] += weights[y] if len(weights) else 1.0
                     word &= word - ONE

@@ -101,7 +101,8 @@ class TableSpace(Space):
             granulation = self.scored.of_all_rows()
         else:
             granulation = Partition.by_columns((it.codes for it in columns), len(table))
-        super().__init__(Universe(table.objects), granulation, model.neighborhood)
+        objects = Universe(table.objects, table.relative_weights)
+        super().__init__(objects, granulation, model.neighborhood)
 
     @classmethod
     def of(cls, granules: TableGranulation, attributes: Sequence[int] = ()) -> Self:

@@ -14,6 +14,7 @@ from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.data.frames import column_of
 from roughkit.errors import InputError, check_choice, listing
 from roughkit.execution import threads
+from roughkit.relations.attribute import SLACK
 from roughkit.relations.operators import as_typed, at_least
 from roughkit.summary import Summarized, Summary, TextTable, counted, in_order, spell_set
 
@@ -75,6 +76,8 @@ class Space(Summarized):
     A set of objects can be passed as a collection of labels, or as one Boolean or one 0 or 1 for
     each object. A Python `set` always means labels; a list of numbers that could mean either is
     refused. Results are sets of labels.
+
+    In the space of a table with row weights, shares and measures count each object by its weight.
 
     Attributes:
         name: The name that summaries and tables show.
@@ -225,9 +228,9 @@ class Space(Summarized):
             >>> sorted(first.meet(second)[1])
             [1, 2]
         """
-        self.objects.check_same(other.objects)
+        objects = self.objects.common(other.objects)
         return Space(
-            self.objects, self.granulation.meet(other.granulation), f"{self.name} ∩ {other.name}"
+            objects, self.granulation.meet(other.granulation), f"{self.name} ∩ {other.name}"
         )
 
     def is_finer(self, other: "Space") -> bool:
@@ -341,6 +344,9 @@ class Space(Summarized):
                     f"the precision is {precision}; it must be above 0.5 and at most 1, "
                     "and only type 1 takes one"
                 )
+            if self.objects.is_weighted:
+                weights = self.objects.weights
+                return self.weigh(concept * weights) * SLACK >= precision * self.weigh(weights)
             return self.weigh(concept) >= at_least(share, self.sizes)
         with threads():
             inside = self.granulation.weigh(~concept) == 0
@@ -394,7 +400,7 @@ class Space(Summarized):
             upper=self._set(upper),
             boundary=self._set(upper & ~lower),
             negative=self._set(~upper),
-            accuracy=accuracy(concept, lower, upper),
+            accuracy=accuracy(self.objects, concept, lower, upper),
             definable=bool((lower == concept).all() and (upper == concept).all()),
         )
 
@@ -424,7 +430,7 @@ class Space(Summarized):
         concept = self.objects.mask(objects)
         if not concept.any():
             raise InputError("the class is empty, so it has no local dependency")
-        return int(self.lower_mask(concept).sum()) / int(concept.sum())
+        return self.objects.total(self.lower_mask(concept)) / self.objects.total(concept)
 
     def dependency(self, classes: Iterable[Objects] | None = None) -> float:
         """Compute the dependency of a classification on the space.
@@ -456,7 +462,8 @@ class Space(Summarized):
         for at in np.flatnonzero(sum(masks, np.zeros(len(self), int)) != 1)[:1]:
             label = self.objects.labels(np.array([at]))[0]
             raise InputError(f"object {label!r} must be in exactly one of the classes")
-        return sum(int((self.lower_mask(mask) & mask).sum()) for mask in masks) / len(self)
+        positive = np.any([self.lower_mask(mask) & mask for mask in masks], axis=0)
+        return self.objects.total(positive) / self.objects.total(np.ones(len(self), bool))
 
     def topology(self) -> Topology:
         """Build the topology in which a set is open when it contains each member's granule.
@@ -510,6 +517,8 @@ class Space(Summarized):
         return [grid, f"{counted(hidden, 'more object')} hidden."] if hidden else [grid]
 
 
-def accuracy(concept: Mask, lower: Mask, upper: Mask) -> float | None:
+def accuracy(objects: Universe, concept: Mask, lower: Mask, upper: Mask) -> float | None:
     """The accuracy |X ∩ lower| / |X ∪ upper| of a set X, or None if X is empty."""
-    return int((concept & lower).sum()) / int((concept | upper).sum()) if concept.any() else None
+    return (
+        objects.total(concept & lower) / objects.total(concept | upper) if concept.any() else None
+    )

@@ -186,7 +186,7 @@ class Topology:
             >>> fine.is_finer(coarse), fine.is_coarser(coarse)
             (True, False)
         """
-        self._objects.check_same(other._objects)
+        self._objects.common(other._objects)
         # It suffices that each g(x) here lies in the other's smallest open set containing x.
         ones = np.ones(len(self._objects))
         with threads():

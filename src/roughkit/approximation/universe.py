@@ -19,7 +19,9 @@ Objects = Iterable[Any] | Mask
 class Universe:
     """The objects of a space: distinct labels in a fixed order, with positions from 0."""
 
-    def __init__(self, labels: Iterable[Hashable] | Array) -> None:
+    def __init__(self, labels: Iterable[Hashable] | Array, weights: Floats | None = None) -> None:
+        """The `weights` of the objects, if they differ, must have a mean of 1."""
+        self._weights = weights
         if isinstance(labels, range):
             labels = np.arange(labels.start, labels.stop, labels.step)
         self._sorted = (
@@ -40,6 +42,22 @@ class Universe:
 
     def __len__(self) -> int:
         return len(self._labels)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the objects differ in weight."""
+        return self._weights is not None
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each object's weight. Their mean is 1."""
+        return np.ones(len(self)) if self._weights is None else self._weights
+
+    def total(self, chosen: Mask) -> float:
+        """The weight of some objects, which is their number unless the objects differ in weight."""
+        return float(
+            np.count_nonzero(chosen) if self._weights is None else self._weights[chosen].sum()
+        )
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -151,12 +169,15 @@ class Universe:
         """Whether both have the same objects in the same order."""
         return self is other or np.array_equal(self._labels, other._labels)
 
-    def check_same(self, other: "Universe") -> None:
-        """Refuse a universe with other objects, or with the same in another order."""
+    def common(self, other: "Universe") -> "Universe":
+        """This universe or the other, whichever has weights. They must otherwise be the same."""
         if not self.has_order_of(other):
             odd = set(self.labels()) ^ set(other.labels())
             how = f"only one has {min(odd, key=repr)!r}" if odd else "their order differs"
             raise InputError(f"the spaces are over different universes: {how}")
+        if self.is_weighted and other.is_weighted and not np.allclose(self.weights, other.weights):
+            raise InputError("the spaces give their objects different weights")
+        return self if self.is_weighted else other
 
 
 def _as_numbers(items: Array | list[Any]) -> Array | None:

@@ -31,6 +31,8 @@ class NearestGranules(Predictor):
         self._neighbours, self._size = min(neighbours, len(table)), granule_size
         decision = table.required_decision()
         self._classes = np.eye(len(decision.values))[decision.codes - 1]
+        if table.relative_weights is not None:
+            self._classes *= table.relative_weights[:, None]
         granules = self._granules(self._gower.points)
         self._holders, self._sizes = granules.T.tocsr(), granules.sum(axis=1)
 
@@ -40,9 +42,21 @@ class NearestGranules(Predictor):
             self._gower.nearest(points, self._size, sparse.csr_array), "csr"
         ).astype(np.int32)
 
+    def _within_reach(self, matrix: Floats) -> Floats:
+        """Scale new rows, and move each number to within a standard deviation of a training value.
+
+        Differences are capped, so a number far from all of them would be equally far from each.
+        """
+        points, gower = self._gower.scaled(matrix), self._gower
+        for a in (a for a, column in enumerate(self.columns) if column.numeric):
+            known = gower.scaled_values(a)
+            nearest = known[np.searchsorted(known[1:] / 2 + known[:-1] / 2, points[a])]
+            np.clip(points[a], nearest - 1 / _DEVIATIONS, nearest + 1 / _DEVIATIONS, out=points[a])
+        return points
+
     def probabilities(self, rows: Rows) -> Floats:
         """For rows aligned with `columns`, each class's share of the neighbours' weighted votes."""
-        granules, place = self._granules(self._gower.scaled(rows.matrix())), self._neighbours - 1
+        granules, place = self._granules(self._within_reach(rows.matrix())), self._neighbours - 1
 
         def vote(part: slice) -> Floats:
             shared = (granules[part] @ self._holders).toarray()

@@ -2,9 +2,31 @@
 
 from typing import Any
 
-from roughkit.arrays import Floats
+import numpy as np
+
+from roughkit._engine import merge_rows, repeat_beyond_chance
+from roughkit.arrays import Floats, Integers
 from roughkit.data.aligned import Rows, align
 from roughkit.data.table import Table
+from roughkit.io.read import new_rows
+
+_RESAMPLED_SHARE = 0.25
+
+
+def without_resampling(table: Table) -> tuple[Table, Integers]:
+    """Turn a table's copies of rows into weights, if it was evidently resampled.
+
+    That is so if a quarter of the rows are copies that chance cannot explain, as after a bootstrap
+    or oversampling. The second result is the number of copies of each row of the first.
+    """
+    decision = table.required_decision()
+    rows = merge_rows(table, decision)
+    has_many = len(rows.first) <= (1 - _RESAMPLED_SHARE) * len(table)
+    if not (has_many and repeat_beyond_chance(table, rows, decision)):
+        return table, np.ones(len(table), np.int64)
+    order = np.argsort(rows.first)
+    weights = np.bincount(rows.merged, table.relative_weights)[order]
+    return table.subset(rows.first[order], weights=weights), rows.copies[order]
 
 
 class Predictor:
@@ -13,7 +35,17 @@ class Predictor:
     def __init__(self, table: Table) -> None:
         decision = table.required_decision()
         self.columns = [column.without_rows() for column in table.attribute_columns()]
-        self.classes, self.priors = decision.labels(), decision.counts[1:] / len(table)
+        self.schema, self.classes = table.schema, decision.labels()
+        self.priors = np.bincount(decision.codes, table.relative_weights)[1:] / len(table)
+
+    @property
+    def attributes(self) -> list[str]:
+        """The attributes that new rows must have."""
+        return [column.name for column in self.columns]
+
+    def align(self, data: Any) -> Rows:
+        """Read new rows through the schema, for `probabilities` and `explanations`."""
+        return align(self.schema, self.columns, new_rows(data, self.schema), self.attributes)
 
     def probabilities(self, rows: Rows) -> Floats:
         """For rows aligned with `columns`, the probability of each of `classes`."""
@@ -27,14 +59,15 @@ class Predictor:
         """Predict the class of each new row.
 
         Args:
-            data: The new rows, as a `Table`, a frame or a dictionary of columns. Attributes are
-                found by name, and other columns are ignored.
+            data: The new rows: a file's path, a `Table`, a frame, an array or a dictionary of
+                columns. They are read through the training table's `Schema`. Attributes are found
+                by name, and other columns are ignored.
 
         Returns:
             The most probable class of each row.
 
         Raises:
-            InputError: An attribute is absent from `data`.
+            InputError: An attribute that is needed is absent, or does not fit the schema.
 
         Examples:
             >>> import roughkit as rk
@@ -42,21 +75,22 @@ class Predictor:
             >>> rk.induce_rules(golf).predict(golf)[:3]
             ['no', 'no', 'yes']
         """
-        best = self.probabilities(align(self.columns, data)).argmax(axis=1)
+        best = self.probabilities(self.align(data)).argmax(axis=1)
         return [self.classes[it] for it in best]
 
     def explain(self, data: Any) -> list[Any]:
         """Predict the class of each new row, and give the reasons.
 
         Args:
-            data: The new rows, as a `Table`, a frame or a dictionary of columns. Attributes are
-                found by name, and other columns are ignored.
+            data: The new rows: a file's path, a `Table`, a frame, an array or a dictionary of
+                columns. They are read through the training table's `Schema`. Attributes are found
+                by name, and other columns are ignored.
 
         Returns:
             An explanation for each row. For a rule set, it is an `Explanation`.
 
         Raises:
-            InputError: An attribute is absent from `data`.
+            InputError: An attribute that is needed is absent, or does not fit the schema.
 
         Examples:
             >>> import roughkit as rk
@@ -64,4 +98,4 @@ class Predictor:
             >>> rk.induce_rules(golf).explain(golf)[2]
             yes: by outlook = overcast → yes
         """
-        return self.explanations(align(self.columns, data))
+        return self.explanations(self.align(data))

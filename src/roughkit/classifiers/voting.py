@@ -91,7 +91,8 @@ def _draw(
     sampler, fitted = Sampler(problem, _AIMS, caution=1.0), problem.fitted
     walks = [it for it in parallel_map(lambda index: sampler.draw(seed, index), draws) if it]
     labels = whole.required_decision().codes_of(table.required_decision().labels())
-    counter = MemberCounter(fitted, walks, np.array([0, *labels])[fitted.classes] - 1)
+    weights = None if whole.relative_weights is None else table.weights
+    counter = MemberCounter(fitted, walks, np.array([0, *labels])[fitted.classes] - 1, weights)
     return [it.without_rows() for it in table.attribute_columns()], counter
 
 
@@ -111,12 +112,14 @@ class Vote(Predictor):
             for k in range(used)
         ]
 
-    def _counts(self, matrix: Floats) -> Iterator[Floats]:
+    def _counts(self, matrix: Floats, *, by_weight: bool = True) -> Iterator[Floats]:
         """For each part, the counts of matching rows, indexed by bireduct, new row and class."""
         lines = {it.name: (it, line) for it, line in zip(self.columns, matrix, strict=True)}
         for columns, counter in self._parts:
             codes = np.array([_nearest_codes(it, *lines[it.name]) for it in columns], np.int32)
-            yield counter.counts(codes.reshape(-1, matrix.shape[1]), len(self.classes))
+            yield counter.counts(
+                codes.reshape(-1, matrix.shape[1]), len(self.classes), by_weight=by_weight
+            )
 
     def probabilities(self, rows: Rows) -> Floats:
         """For rows aligned with `columns`, the probability of each of `classes`."""
@@ -125,7 +128,8 @@ class Vote(Predictor):
         def vote(part: slice) -> Floats:
             totals = 1e-6 * np.tile(self.priors, (part.stop - part.start, 1))
             for counts in self._counts(matrix[:, part]):
-                sizes = np.maximum(counts.sum(axis=2), 1)
+                sizes = counts.sum(axis=2)
+                sizes[sizes == 0] = 1
                 purity = counts.max(axis=2) / sizes
                 totals += np.einsum("bxc,bx->xc", counts, purity**3 / sizes)
             totals /= self.priors**_BALANCE
@@ -139,14 +143,17 @@ class Vote(Predictor):
         names = [
             [columns[a].name for a in own] for columns, it in self._parts for own in it.attributes
         ]
-        counts = np.concatenate(list(self._counts(rows.matrix())))
+        weights, counts = (
+            np.concatenate(list(self._counts(rows.matrix(), by_weight=it))).transpose(1, 0, 2)
+            for it in (True, False)
+        )
         best = self.probabilities(rows).argmax(axis=1)
         explanations = []
-        for label, own in zip(best, counts.transpose(1, 0, 2), strict=True):
+        for label, own, sizes in zip(best, weights, counts.sum(axis=2), strict=True):
             fired = [
-                Ballot(it, labels[row.argmax()], int(row.sum()))
-                for it, row in zip(names, own, strict=True)
-                if row.any()
+                Ballot(it, labels[row.argmax()], int(size))
+                for it, row, size in zip(names, own, sizes, strict=True)
+                if size
             ]
             explanations.append(Ballots(labels[label], sorted(fired, key=lambda it: -it.rows)))
         return explanations
@@ -159,7 +166,7 @@ def _nearest_codes(column: Column, whole: Column, cells: Floats) -> Integers:
     missing value, or a category that the part lacks, takes 0.
     """
     if not whole.numeric:
-        known = column.code_table()
+        known = {label: code for code, label in enumerate(column.labels(), 1)}
         codes = np.array([0, *(known.get(it, 0) for it in whole.labels()), 0])
         return codes[np.nan_to_num(cells).astype(int)]
     numbers = whole.offsets(column.values)

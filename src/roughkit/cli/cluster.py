@@ -45,7 +45,7 @@ def run(
         found = rk.cluster(data, **vars(similarity))
         picture.draw(lambda plots: plots.granules(data, found))
         if output:
-            out.write(data.columns, **_added(found, found.universe, data.dropped))
+            out.write(data.columns, **_added(found, found.universe, data.source_rows - len(data)))
         return found
 
     running.show(work)

@@ -1,7 +1,9 @@
 """The groups of options that commands share, and how each becomes an object of the library."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -36,6 +38,18 @@ def split(lists: Sequence[str] | None, known: Sequence[str] = ()) -> list[str]:
     return names
 
 
+def _order(text: str, names: list[str]) -> Any:
+    """One --ordinal as an entry of `ordinal`. A label may hold an equals sign, as in <=50."""
+    from roughkit.data.names import find_name
+
+    for at in [at for at, char in enumerate(text) if char == "="] + [len(text)]:
+        with suppress(InputError):
+            return {find_name(text[:at].strip(), names): split([text[at + 1 :]]) or None}
+    if named := re.match(r"([^,=<>]*\w)=[^=]*$", text):
+        find_name(named[1], names)  # it fails, and suggests a name
+    return split([text])
+
+
 def refuse(why: str, *groups: Any, but: Sequence[str] = (), **options: object) -> None:
     """Refuse the first option that is given: one of `options`, or a field of one of the groups."""
     for group in groups:
@@ -60,6 +74,10 @@ class TableOptions:
     """Columns to compare by equality, or all."""
     numeric: Names = None
     """Columns to compare by distance."""
+    ordinal: Annotated[Texts, Parameter(metavar="[NAME=]LOW,HIGH")] = None
+    """A column's labels, lowest first; without NAME=, for all columns on that scale. Repeatable."""
+    weights: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """A column of row weights, such as survey weights. It is no attribute."""
     exclude: Names = None
     """Columns to leave out."""
     not_id: Names = None
@@ -115,10 +133,11 @@ class TableOptions:
 
     def read(self, file: Path, *, needs_target: bool = True, quiet: bool = False) -> "Table":
         """The table in a file."""
-        return self.build(self.source(file, quiet=quiet), needs_target=needs_target)
+        return self.build(self.source(file, quiet=quiet), needs_target=needs_target, quiet=quiet)
 
     def source(self, file: Path, *, quiet: bool = False, keep_cells: bool = False) -> "Source":
         """The columns of a file. What reading decided goes to standard error."""
+        from roughkit.data.ordinal import Orders
         from roughkit.io.formats import read_source
 
         if self.no_target and self.target is not None:
@@ -128,32 +147,41 @@ class TableOptions:
             "all" if it == ["all"] else [*(it or ()), *split(it)]
             for it in (self.nominal, self.numeric)
         )
-        reading = replace(self.reading, keep_cells=keep_cells, nominal=nominal, numeric=numeric)
+        parts = (it.partition("=") for it in self.ordinal or ())
+        orders = Orders({name: tuple(split([rest])) for name, sign, rest in parts if sign}, [])
+        types: dict[str, Any] = {"nominal": nominal, "numeric": numeric, "ordinal": orders}
+        reading = replace(self.reading, keep_cells=keep_cells, **types)
         with terminal.muting_libraries():
             source = read_source(file, reading)
         for line in () if quiet else source.notes:
             terminal.note(line)
         return source
 
-    def build(self, source: "Source", *, needs_target: bool = True) -> "Table":
-        """The table of some columns."""
+    def build(self, source: "Source", *, needs_target: bool = True, quiet: bool = False) -> "Table":
+        """The table of some columns. What that decided goes to standard error."""
         from roughkit.data import roles
         from roughkit.data.table import Table
 
-        choices = self._choices([column.name for column in source.columns], source.declared.target)
-        table = Table(source, **choices)
+        names = [column.name for column in source.columns]
+        orders = [_order(text, names) for text in self.ordinal or ()]
+        choices = self._choices(names, source.declared.target)
+        table = Table(source, ordinal=orders, weights=self.weights, **choices)
         if table.target is None and needs_target and not self.no_target:
             likely = listing(roles.likely_targets(source.columns), 5)
             raise InputError(
                 f"no decision is named; give --target (likely {likely}) or --no-target"
             )
+        for line in () if quiet else table.notes[len(source.notes) :]:
+            terminal.note(line)
         return table
 
     def read_distributed(self, file: Path) -> "Table | None":
-        """The table read onto the cluster; None unless it is Parquet with its decision settled."""
+        """The table read onto the cluster; None unless it is plain Parquet with a known target."""
         from roughkit._engine import spread_table
         from roughkit.io import files, parquet
 
+        if self.ordinal or self.weights:
+            return None
         with files.naming(file), terminal.muting_libraries():
             if parts := parquet.parts_of(file):
                 parquet.refuse_text_options(self.reading)

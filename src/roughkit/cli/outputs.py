@@ -55,6 +55,7 @@ class Output:
     def __init__(self, path: Path | None, *inputs: Path | None) -> None:
         self._path = path
         self._source: Source | None = None
+        self._weights: str | None = None
         check_output(path, TABLE_FORMATS, *inputs)
 
     def read(
@@ -72,12 +73,14 @@ class Output:
             from roughkit.io.write import check_columns
 
             self._source = source
-            names = data.columns if whole else [*data.attributes, *filter(None, [data.target])]
+            self._weights = table.weights and data.resolve(table.weights)
+            others = filter(None, [data.target, self._weights])
+            names = data.columns if whole else [*data.attributes, *others]
             check_columns(source, names, self._path)
         return data
 
     def write(self, names: Iterable[str | None], **added: Sequence[Any]) -> None:
-        """Write the named columns, if a table was read, and then some new ones."""
+        """Write the named columns and the weights, if a table was read, and then some new ones."""
         if not self._path:
             return
         import polars as pl
@@ -85,7 +88,9 @@ class Output:
         from roughkit.io.write import write_columns, write_frame
 
         if self._source:
-            write_columns(self._source, [name for name in names if name], self._path, added)
+            write_columns(
+                self._source, [it for it in [*names, self._weights] if it], self._path, added
+            )
         else:
             write_frame(pl.DataFrame(added), self._path)
         note(f"Wrote {self._path}.")

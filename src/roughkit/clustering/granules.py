@@ -9,7 +9,7 @@ import numpy as np
 from roughkit._engine import PartialPartition, Partition
 from roughkit.approximation.space import Approximation, Space
 from roughkit.approximation.universe import Objects
-from roughkit.arrays import Codes, Floats, Integers, Mask
+from roughkit.arrays import Codes, Integers, Mask
 from roughkit.clustering.axioms import granule_laws
 from roughkit.clustering.graph import Graph
 from roughkit.clustering.optimizer import counts_within_clusters
@@ -19,6 +19,7 @@ from roughkit.compiler import kernel
 from roughkit.data.aligned import align
 from roughkit.errors import InputError, listing
 from roughkit.execution import map_slices, threads
+from roughkit.io.read import new_rows
 from roughkit.relations.attribute import SLACK
 from roughkit.summary import Summary, TextTable, counted, plain
 
@@ -339,11 +340,12 @@ class Granules(Space):
 
         A row gains the number of a granule's members that are similar to it, minus the number that
         are dissimilar. It goes to the granule of the highest gain, if that is positive. Ties go to
-        the lower label. The granules do not change.
+        the lower label. Members count by their weight. The granules do not change.
 
         Args:
-            data: The new rows, as a `Table`, a frame or a dictionary of columns. Attributes are
-                found by name, and other columns are ignored.
+            data: The new rows: a file's path, a `Table`, a frame, an array or a dictionary of
+                columns. They are read through the clustered table's `Schema`. Attributes are found
+                by name, and other columns are ignored.
 
         Returns:
             The label of each row's granule, or None where no gain is positive.
@@ -364,26 +366,16 @@ class Granules(Space):
         """
         if self._rows is None:
             raise InputError("these granules come from no table, so they cannot place new rows")
-        return self.assign_matrix(align(self._rows.gower.columns, data).matrix())
-
-    def assign_matrix(self, matrix: Floats) -> list[int | None]:
-        """Assign rows that are already encoded, as `assign` does, to the granules of a table.
-
-        Args:
-            matrix: The new rows as attributes by rows, in the table's encoding.
-
-        Returns:
-            The label of each row's granule, or None where no gain is positive.
-        """
-        rows = self._rows
-        assert rows is not None
-        queries = rows.gower.scaled(matrix)
+        rows, schema = self._rows, self._rows.table.schema
+        queries = rows.gower.scaled(
+            align(schema, rows.gower.columns, new_rows(data, schema)).matrix()
+        )
 
         def place(part: slice) -> list[int | None]:
             distances, labels = rows.gower.distances(queries[:, part]), []
             far = np.isfinite(distances) & (distances > rows.different * SLACK)
             for signs in ((distances <= rows.similar * SLACK) * 1.0 - far) * self._covered:
-                gains = np.bincount(self.labels, signs)
+                gains = np.bincount(self.labels, signs * self.objects.weights)
                 labels.append(int(gains.argmax()) if gains.max() > 0 else None)
             return labels
 

@@ -102,7 +102,12 @@ class RowTolerance:
         graph = plain_graph(np.concatenate(([0], np.cumsum(counts))), targets, weights, charge=0)
         limit = float(self.different * SLACK) ** power
         geometry = Geometry(np.ascontiguousarray(tree.points.T), copies, limit, self.gower.squared)
-        return PartialTolerance(Universe(self.table.objects), graph, geometry, places[self._nodes])
+        return PartialTolerance(
+            Universe(self.table.objects, self.table.relative_weights),
+            graph,
+            geometry,
+            places[self._nodes],
+        )
 
 
 def _thresholds(

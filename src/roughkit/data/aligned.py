@@ -1,14 +1,16 @@
 """Encoding new rows to match the columns of a known table, and rows as a matrix of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughkit.arrays import Floats, Integers
-from roughkit.data.column import Column, find_code
+from roughkit.data.column import Column
 from roughkit.data.frames import columns_of
-from roughkit.data.source import ReadOptions
+from roughkit.data.names import duplicate_names
+from roughkit.data.schema import Schema
+from roughkit.data.source import ReadOptions, Source
 from roughkit.data.table import Table
 from roughkit.errors import InputError, listing
 
@@ -38,42 +40,36 @@ class Rows(NamedTuple):
         return Rows(self.known, columns, len(rows))
 
 
-def align(known: Sequence[Column], data: Any) -> Rows:
-    """Match the rows of a table or frame to the known columns, which are found by name."""
-    given = (
-        [data.column(name) for name in data.columns]
-        if isinstance(data, Table)
-        else columns_of(data, as_known(known))
-    )
+def align(
+    schema: Schema, known: Sequence[Column], data: Any, needed: Collection[str] | None = None
+) -> Rows:
+    """Read new rows through a schema, and match them to the known columns, which it describes.
+
+    The rows may be a table, a frame, an array or a `Source`. Known columns that are not `needed`
+    are given as missing values; by default, all are needed.
+    """
+    if isinstance(data, Table):
+        given = [data.column(name) for name in data.columns]
+    else:
+        reading = ReadOptions(schema=schema)
+        given = data.columns if isinstance(data, Source) else columns_of(data, reading)
     by_name = {column.name: column for column in given}
-    if missing := [column.name for column in known if column.name not in by_name]:
+    if len(by_name) < len(given):
+        raise duplicate_names(it.name for it in given)
+    found = {it.name: (it, by_name[name]) for name, it in schema.match(list(by_name)).items()}
+    wanted = [it.name for it in known] if needed is None else needed
+    if missing := [name for name in wanted if name not in found]:
         raise InputError(f"the new rows lack {listing(map(repr, missing))}")
-    return align_columns(known, [by_name[column.name] for column in known], len(given[0].codes))
+    size = len(given[0].codes) if given else 0
+    new = {name: found[name][0].conform(found[name][1]) for name in wanted}
+    return Rows(known, [_aligned(old, new.get(old.name), size) for old in known], size)
 
 
-def align_columns(known: Sequence[Column], given: Sequence[Column], size: int) -> Rows:
-    """Match new columns of `size` rows to the known columns, by position."""
-    return Rows(known, [_aligned(old, new) for old, new in zip(known, given, strict=True)], size)
-
-
-def _aligned(old: Column, new: Column) -> Column:
-    if new.aside and not len(new.values):
-        raise InputError(f"column {new.name!r} cannot be used: {new.aside}")
-    if not old.numeric:
-        known = old.code_table()
-        codes = [0, *(find_code(known, it) or len(old.counts) for it in new.labels())]
-        return old._replace(codes=np.array(codes, np.int32)[new.codes])
-    if not len(new.values):
-        return new._replace(values=old.values[:0])
-    if not new.holds_numbers:
-        from roughkit.data.cells import force_numbers
-
-        new = force_numbers(new)
-    if new.problem:
-        raise InputError(new.problem)
-    return new
-
-
-def as_known(known: Sequence[Column]) -> ReadOptions:
-    """Options to parse an array of strings so that numeric-looking labels keep their spelling."""
-    return ReadOptions(nominal=[column.name for column in known if column.spelled])
+def _aligned(old: Column, new: Column | None, size: int) -> Column:
+    if new is None or not len(new.values):
+        return old._replace(codes=np.zeros(size, np.int32))
+    if old.numeric:
+        return new
+    known = {label: code for code, label in enumerate(old.labels(), 1)}
+    codes = [0, *(known.get(label, len(old.counts)) for label in new.labels())]
+    return old._replace(codes=np.array(codes, np.int32)[new.codes])

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import re
 from collections.abc import Collection
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ import polars as pl
 
 from roughkit.arrays import Array, Integers, Mask
 from roughkit.data import notation
-from roughkit.data.column import Column
+from roughkit.data.column import PLAIN, Column, Notation
 from roughkit.data.encode import (
     encode_labels,
     encode_numbers,
@@ -23,16 +24,14 @@ from roughkit.data.encode import (
 )
 from roughkit.data.frames import factorize
 from roughkit.data.grid import Grid
-from roughkit.data.notation import tidy, unify
+from roughkit.data.labels import MISSING_MARKS as MISSING_MARKS
+from roughkit.data.labels import are_region_codes, meaning_of, tidy, unify
 from roughkit.data.scale import EXACT_WHOLE
 from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.errors import listing
 from roughkit.execution import map_slices
 from roughkit.machine import check_polars
 
-MISSING_MARKS = frozenset(
-    ["", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "<null>"]
-)
 _TOO_LONG = "numbers too long to tell apart; give it to `nominal` or `exclude`"
 _CELLS_AT_ONCE = 1 << 19
 _MEASURED = re.compile(r"\W*\d|\w+\s\d\d?,?\s\d{4}")
@@ -48,8 +47,7 @@ def type_cells(
     """Turn a grid of text into typed columns. `marks` are the texts that mean a missing value."""
     texts = grid.without_columns(set(grid.numbers))
     reading, declared = reading or ReadOptions(), declared or Declarations()
-    labelled = reading.labelled(grid.names) | declared.nominal
-    inference = _TypeInference(texts, reading, declared, labelled, marks)
+    inference = _TypeInference(texts, reading, declared, grid.names, marks)
     batches: Any = {"longest": max(1, _CELLS_AT_ONCE // max(1, len(grid))), "stage": "Reading"}
     parsed = sorted(grid.numbers)
 
@@ -67,6 +65,13 @@ def type_cells(
     notes = [note for name in grid.names for note in inference.notes.get(name, ())]
     if len(notes) > 20:
         notes[20:] = [f"{len(notes) - 20:,} more notes on columns are hidden."]
+    for option in "na", "not_na":
+        if unmatched := [
+            repr(it) for it in getattr(reading, option) if it not in inference.matched
+        ]:
+            notes.append(f"No cell holds {listing(unmatched)}, which `{option}` names.")
+    if (shared := inference.shared_notation()) != PLAIN:
+        columns = [it._replace(notation=it.notation.over(shared)) for it in columns]
     return Source(columns, declared, grid.notes + notes, grid)
 
 
@@ -77,16 +82,24 @@ def _plain_numbers(names: list[str], block: Array) -> list[Column]:
     ]
 
 
-def force_numbers(column: Column) -> Column:
-    """Convert a column of labels to numbers or dates; if that fails, set its `problem`."""
+def parse_labels(column: Column, *, force: bool, reading: ReadOptions | None = None) -> Column:
+    """Read a column's labels as numbers or times, as the cells of a file would be.
+
+    If that fails, the column is returned as it is; with `force`, its `problem` then says why.
+    """
     check_polars()
     texts = [str(int(it)) if isinstance(it, bool) else str(it) for it in column.labels()]
     grid = Grid.from_rows([column.name], ([text] for text in texts))
-    typed = type_cells(grid, declared=Declarations(numeric={column.name})).columns[0]
-    if typed.problem:
-        return column._replace(problem=column.problem or typed.problem.partition(": ")[2])
-    indices = np.concatenate(([0], typed.codes))[column.codes] - 1
-    return encode_values(column.name, indices, typed.values)
+    declared = Declarations(numeric={column.name} if force else set())
+    typed = type_cells(grid, reading, declared).columns[0]
+    if typed.problem and force:
+        line, _, why = typed.problem.partition(": ")
+        row = (column.codes == int(line.split()[1])).argmax()
+        return column._replace(problem=column.problem or f"row {row}: {why}")
+    if typed.problem or not (typed.holds_numbers or force):
+        return column
+    codes = np.concatenate(([0], typed.codes), dtype=np.int32)[column.codes]
+    return typed._replace(codes=codes, counts=np.bincount(codes, minlength=len(typed.counts)))
 
 
 class _TypeInference:
@@ -97,13 +110,28 @@ class _TypeInference:
         grid: Grid,
         reading: ReadOptions,
         declared: Declarations,
-        labelled: set[str],
+        names: list[str],
         marks: Collection[str],
     ) -> None:
         self.grid, self.reading, self.declared = grid, reading, declared
-        self.labelled, self.spelled = labelled, set[str]()
-        self.marks = {*marks, *reading.na}
+        self.fields = reading.schema.among(names) if reading.schema else {}
+        self.labelled, self.spelled = reading.labelled(names) | declared.nominal, set[str]()
+        self.marks = {*marks, *reading.na} - set(reading.not_na)
+        self.levels = reading.levels(names)
+        self.numeric_marks = {it: meaning_of(it) for it in reading.na if _is_number(it)}
+        self.matched = set[str]()
         self.notes: dict[str, list[str]] = {}
+
+    def shared_notation(self) -> Notation:
+        """What the options and the file as a whole say about how cells are written."""
+        reading, shown = self.reading, vars(self).get("_mark")
+        return Notation(
+            decimal=reading.decimal or ("," if shown == "," else None),
+            dates=reading.dates,
+            na=tuple(sorted(self.marks - MISSING_MARKS)),
+            not_na=tuple(reading.not_na),
+            keep_case=reading.keep_case,
+        )
 
     def type_batch(self, part: slice) -> list[Column]:
         """Type some columns: plain numbers all at once, the others from their distinct texts."""
@@ -116,6 +144,8 @@ class _TypeInference:
             plain[:] = self._plain(cells, numbers).reshape(shape).all(axis=1)
             if (labels := plain & [name in self.labelled for name in names]).any():
                 labels &= ~_are_integers(cells, numbers).reshape(shape).all(axis=1)
+                if self.fields or self.levels:  # a level may look like a missing value
+                    labels |= plain & [bool(self._levels_of(it) & self.marks) for it in names]
                 self.spelled.update(itertools.compress(names, labels))
                 plain &= ~labels
             block = numbers.reshape(shape) if plain.all() else numbers.reshape(shape)[plain]
@@ -153,15 +183,48 @@ class _TypeInference:
             plain[:] = True
         else:
             missing = cells.is_in(list(self.marks)).fill_null(True).to_numpy()
+            self.matched.update(it for it in self.reading.na if (cells == it).any())
+            for mark, number in self.numeric_marks.items():
+                if (equal := plain & (numbers == float(number))).any():
+                    self.matched.add(mark)
+                    missing = missing | equal
             numbers[missing] = np.nan
             plain |= missing
         return plain
 
+    def _levels_of(self, name: str) -> set[Any]:
+        """The labels that are declared for a column. They are values, whatever they look like."""
+        return set(self.fields[name].levels if name in self.fields else self.levels.get(name, ()))
+
+    def _known(self, name: str, texts: list[str]) -> Mask:
+        """Which of a column's distinct texts are not missing values."""
+        marks = self.marks - self._levels_of(name) if self.fields or self.levels else self.marks
+        if field := self.fields.get(name):
+            marks = marks - set(field.notation.not_na)
+            if field.type == "numeric":
+                marks |= set(field.notation.na)
+        is_known = np.array([bool(text) and text not in marks for text in texts])
+        self.matched.update(it for it in (*self.reading.na, *self.reading.not_na) if it in texts)
+        if self.numeric_marks:
+            bare = notation.without_unit(notation.plain_form(pl.Series(texts, dtype=pl.String)))
+            numbers = notation.parse_numbers(bare, self._mark or ".")
+            is_plain = ~bare.str.contains(notation.LEADING_ZERO).to_numpy()
+            for mark, number in self.numeric_marks.items():
+                if (equal := is_plain & (numbers == float(number))).any():
+                    self.matched.add(mark)
+                    is_known &= ~equal
+        is_open = "NA" in marks and "NA" not in self.reading.na and not field and "NA" in texts
+        if is_open and are_region_codes(list(itertools.compress(texts, is_known))):
+            self._note(name, "read 'NA' as a code like the others (`na='NA'` makes it missing)")
+            is_known |= np.array(texts) == "NA"
+        return is_known
+
     @cached_property
     def _mark(self) -> str | None:
-        """The file's decimal mark, as given or as a sample of cells suggests; None if unknown."""
-        if self.reading.decimal:
-            return self.reading.decimal
+        """The file's decimal mark, as given or learnt, or as a sample suggests; None if unknown."""
+        learnt = (it.notation.decimal for it in self.fields.values())
+        if mark := self.reading.decimal or next(filter(None, learnt), None):
+            return mark
         cells = self.grid.sample()
         sample = notation.plain_form(cells.filter(cells.str.contains("[.,]")))
         points, commas = (notation.decimal_evidence(sample, mark) for mark in ".,")
@@ -169,16 +232,18 @@ class _TypeInference:
 
     def _type_texts(self, name: str, indices: Array, texts: list[str]) -> Column:
         """Type one column, whose row x holds `texts[indices[x]]`. The texts must be tidied."""
-        is_known = np.array([bool(text) and text not in self.marks for text in texts])
+        is_known = self._known(name, texts)
         lookup = (np.cumsum(is_known) * is_known).astype(np.int32)
         texts = list(itertools.compress(texts, is_known))
         indices, counts = looked_up(lookup, indices, len(texts) + 1)
         indices, counts = np.subtract(indices, 1, out=indices), counts[1:]
         problem = ""
         may_measure = any(map(_MEASURED.match, texts[:: max(1, len(texts) // 200)]))
+        if name in self.fields and name in self.labelled:
+            return encode_labels(name, indices, texts)  # the schema knows their spellings
         if name in self.spelled:
             return _spelled_numbers(name, indices, texts)
-        if name in self.declared.numeric or (may_measure and name not in self.declared.nominal):
+        if self._is_numeric(name) or (may_measure and name not in self.declared.nominal):
             measured = self._measure(name, indices, texts, counts)
             if name in self.labelled:
                 self.notes.pop(name, None)
@@ -188,11 +253,17 @@ class _TypeInference:
                 return measured
             problem = measured
         keep_case = self.reading.keep_case or name in self.declared.nominal
-        if renamed := unify(texts, counts.tolist(), keep_case=keep_case):
+        renamed = {} if name in self.levels else unify(texts, counts.tolist(), keep_case=keep_case)
+        if renamed:
             pairs = listing((f"{old!r} as {new!r}" for old, new in sorted(renamed.items())), 4)
             self._note(name, f"read {pairs}" + " (`keep_case=True` keeps case)" * (not keep_case))
         labels = [renamed.get(text, text) for text in texts]
-        return encode_labels(name, indices, labels)._replace(problem=problem)
+        written = Notation(spellings=tuple(sorted(renamed.items()))) if renamed else PLAIN
+        return encode_labels(name, indices, labels)._replace(problem=problem, notation=written)
+
+    def _is_numeric(self, name: str) -> bool:
+        """Whether the file or the schema says that a column holds numbers or times."""
+        return name in self.declared.numeric or name in self.fields
 
     def _measure(
         self, name: str, indices: Array, texts: list[str], counts: Integers
@@ -203,21 +274,32 @@ class _TypeInference:
         should be read as labels.
         """
         plain = notation.plain_form(pl.Series(texts, dtype=pl.String))
-        bare = notation.without_unit(plain)
+        bare, unit = notation.split_unit(plain)
         dates = plain.str.contains(notation.DATE_LIKE).to_numpy()
         numbers = bare.str.contains(notation.NUMBER_LIKE).to_numpy() & ~dates
-        forced = name in self.declared.numeric
+        forced = self._is_numeric(name)
+        if len(plain) and plain.str.contains(notation.CLOCK).all():
+            times = notation.parse_clock(plain)
+            if not np.isnan(times).any():
+                self._note(name, "read as times of day")
+                return encode_times(name, indices, times)._replace(is_clock=True)
         if plain.str.contains(notation.DURATION).all() and len(plain):
             durations = notation.parse_durations(texts)
             return "" if durations is None else encode_times(name, indices, durations)
         if dates.sum() > numbers.sum():
             kind, like = "date", dates
-            values, other, option = self._as_dates(plain)
+            values, other, order = self._as_dates(name, plain)
+            option, written = "`dates='day-first'` or `dates='month-first'`", Notation(dates=order)
         else:
             kind, like = "number", numbers
-            values, other, option = self._as_numbers(bare)
+            values, other, mark = self._as_numbers(bare)
+            option, written = "`decimal='.'` or `decimal=','`", Notation(mark, unit=unit)
             padded = bare.filter(like).str.contains(notation.LEADING_ZERO).any()
             too_long = (np.abs(values) >= EXACT_WHOLE) & bare.str.contains(r"^[-+]?\d+$").to_numpy()
+            if padded and not forced and like.all() and not too_long.any():
+                example = bare.filter(bare.str.contains(notation.LEADING_ZERO))[0]
+                remedy = f"`numeric={[name]}` reads numbers"
+                self._note(name, f"read as labels, since {example!r} has a leading zero ({remedy})")
             if (padded or too_long.any()) and not forced:
                 return ""
             if too_long.any() and bare.str.contains(r"^[-+]?[0-9]{1,20}$").all():
@@ -240,11 +322,15 @@ class _TypeInference:
             if kind == "date":
                 self._note(name, "read as dates, counted in days")
                 in_utc = bool(plain.str.contains(notation.ZONE).any())
-                return encode_values(name, indices, values)._replace(in_utc=in_utc)
+                return encode_values(name, indices, values)._replace(
+                    in_utc=in_utc, notation=written
+                )
             if not np.array_equal(values, plain.cast(pl.Float64, strict=False).to_numpy()):
                 example = (values != plain.cast(pl.Float64, strict=False).to_numpy()).argmax()
                 self._note(name, f"read {texts[example]!r} as {values[example]:.15g}")
-            return whole_as_integers(encode_values(name, indices, values))
+            return whole_as_integers(encode_values(name, indices, values))._replace(
+                notation=written
+            )
         if like.all() and np.isinf(values).any():
             return fault(
                 np.isinf(values), "is an infinite value; make it a missing value or a finite number"
@@ -260,8 +346,8 @@ class _TypeInference:
             self._note(name, f"read as categories, since it holds {word!r} beside {kind}s")
         return ""
 
-    def _as_numbers(self, texts: pl.Series) -> tuple[Array, Array, str]:
-        """The likelier parse, the alternative one (or the same again), and the deciding option."""
+    def _as_numbers(self, texts: pl.Series) -> tuple[Array, Array, str | None]:
+        """The likelier parse, the alternative one (or the same again), and the mark, if known."""
         mark = self._mark
         if mark is None:
             mark = next((it for it in ",." if notation.decimal_evidence(texts, it)), None)
@@ -270,16 +356,30 @@ class _TypeInference:
         values = other = notation.parse_numbers(texts, mark or ".")
         if mark is None and self.grid.separator != "," and texts.str.contains(unsure).any():
             other = notation.parse_numbers(texts, ",")
-        return values, other, "`decimal='.'` or `decimal=','`"
+        elif self.fields and not self.reading.decimal and np.isnan(values).any():
+            # Another program may have written this batch, with the other mark.
+            theirs = notation.parse_numbers(texts, "." if mark == "," else ",")
+            if not np.isnan(theirs).any():
+                return theirs, np.where(np.isnan(values), theirs, values), None
+        return values, other, mark
 
-    def _as_dates(self, texts: pl.Series) -> tuple[Array, Array, str]:
-        orders = [self.reading.dates] if self.reading.dates else ["day-first", "month-first"]
-        readings = [notation.parse_dates(texts, order) for order in orders]
-        readings.sort(key=lambda instants: np.isnan(instants).sum())
-        return readings[0], readings[-1], "`dates='day-first'` or `dates='month-first'`"
+    def _as_dates(self, name: str, texts: pl.Series) -> tuple[Array, Array, str | None]:
+        """The likelier parse, the alternative one, and the order if only one of them fits."""
+        given = self.reading.dates or (name in self.fields and self.fields[name].notation.dates)
+        orders = [given] if given else ["day-first", "month-first"]
+        readings = sorted(
+            ((notation.parse_dates(texts, order), order) for order in orders),
+            key=lambda it: np.isnan(it[0]).sum(),
+        )
+        (values, order), (other, _) = readings[0], readings[-1]
+        return values, other, order if np.isnan(other).any() else None
 
     def _note(self, name: str, text: str) -> None:
         self.notes.setdefault(name, []).append(f"In {name}: {text}.")
+
+
+def _is_number(mark: str) -> bool:
+    return isinstance(meaning_of(mark), Decimal) and not re.match(notation.LEADING_ZERO, mark)
 
 
 def _are_integers(cells: pl.Series, numbers: Array) -> Mask:

@@ -1,9 +1,7 @@
 """A column as codes into its distinct values."""
 
 import bisect
-import itertools
-import re
-from collections import Counter
+import datetime
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -11,10 +9,40 @@ import numpy as np
 
 from roughkit.arrays import Array, Codes, Floats, Integers
 from roughkit.data import scale
+from roughkit.data.labels import Labels
 from roughkit.errors import unknown
 
 _MOST_LISTED = 1000
-_NUMERAL = re.compile(r"-?\d{1,15}[.,]\d+")
+
+
+class Notation(NamedTuple):
+    """How a column's values were written as text, as far as that was not the plain way.
+
+    Attributes:
+        decimal: The decimal mark, if the file showed it or the user gave it.
+        dates: 'day-first' or 'month-first', if the dates showed it or the user gave it.
+        unit: The unit or currency sign that all numbers had.
+        na: The texts that mean a missing value, beyond the usual ones.
+        not_na: The usual marks of a missing value that are values here.
+        keep_case: Whether letter case tells ordinary words apart.
+        spellings: Each variant spelling that was merged into a label, with that label.
+    """
+
+    decimal: str | None = None
+    dates: str | None = None
+    unit: str = ""
+    na: tuple[str, ...] = ()
+    not_na: tuple[str, ...] = ()
+    keep_case: bool = False
+    spellings: tuple[tuple[str, str], ...] = ()
+
+    def over(self, learnt: "Notation") -> "Notation":
+        """This notation, with a learnt one filling in what it leaves open."""
+        merged = Notation(*(own or old for own, old in zip(self, learnt, strict=True)))  # type: ignore[arg-type]
+        return merged._replace(na=(*learnt.na, *self.na), not_na=(*learnt.not_na, *self.not_na))
+
+
+PLAIN = Notation()
 
 
 class Column(NamedTuple):
@@ -24,7 +52,7 @@ class Column(NamedTuple):
         name: The column's name.
         codes: The code of each row.
         values: The distinct values in ascending order: numbers, instants, durations, or labels
-            as Python objects.
+            as Python objects. An ordinal column has the ranks of its labels, from 0.
         counts: The number of rows with each code, including code 0.
         numeric: Whether values are compared by distance rather than by equality.
         problem: Why the column cannot be used until its type is declared or its cells are
@@ -34,6 +62,10 @@ class Column(NamedTuple):
         spelled: Whether it holds numbers or dates that were declared nominal, and so keep their
             original spelling.
         in_utc: Whether its instants came with a time zone. They are held in UTC.
+        is_clock: Whether its durations are times of day, counted from midnight.
+        levels: All labels of an ordinal column, lowest first; otherwise empty.
+        categories: The labels in the order that its source lists them, which may mean nothing.
+        notation: How its values were written as text.
     """
 
     name: str
@@ -46,6 +78,10 @@ class Column(NamedTuple):
     aside: str = ""
     spelled: bool = False
     in_utc: bool = False
+    is_clock: bool = False
+    levels: tuple[Any, ...] = ()
+    categories: tuple[Any, ...] = ()
+    notation: Notation = PLAIN
 
     @classmethod
     def unusable(cls, name: str, size: int, what: str) -> "Column":
@@ -54,8 +90,13 @@ class Column(NamedTuple):
         return cls(name, codes, np.empty(0, object), np.array([size]), False, aside=reason)
 
     @property
+    def type(self) -> str:
+        """'numeric', 'ordinal' or 'nominal'."""
+        return "ordinal" if self.levels else "numeric" if self.numeric else "nominal"
+
+    @property
     def holds_numbers(self) -> bool:
-        """Whether the values are numbers or times, whatever type the column is given."""
+        """Whether the values are numbers, ranks or times, whatever type the column is given."""
         return self.values.dtype.kind in "iufMm"
 
     @property
@@ -101,33 +142,57 @@ class Column(NamedTuple):
 
     def labels(self) -> list[Any]:
         """The values as Python objects."""
-        return _as_objects(self.values)
+        return self._as_objects(self.values)
+
+    def _as_objects(self, values: Array) -> list[Any]:
+        listed = values.tolist()
+        if self.levels:
+            return [self.levels[rank] for rank in listed]
+        # NumPy gives bare ticks for a time that Python's types cannot hold.
+        if scale.is_temporal(values) and int in map(type, listed):
+            return list(map(self.spell, values)) if self.is_clock else list(values)
+        return [(datetime.datetime.min + it).time() for it in listed] if self.is_clock else listed
+
+    def spell(self, value: Any) -> str:
+        """One of a numeric or ordinal column's values, as the shortest text that reads back."""
+        if self.levels:
+            return str(self.levels[value])
+        return scale.spell(value).removeprefix("0 days " * self.is_clock)
+
+    def threshold(self, low: Any, high: Any, *, rough: bool = False) -> scale.Threshold:
+        """`scale.threshold` between two of the values; between ranks, it is a level."""
+        if self.levels:
+            return scale.Threshold(rank := int(low + high) // 2, self.levels[rank])
+        place, shown = scale.threshold(low, high, self.in_utc, rough=rough)
+        return scale.Threshold(place, self.spell(shown) if self.is_clock else shown)
+
+    def cut(self, low: Any, high: Any) -> Any:
+        """`scale.midpoint` between two of the values; between ranks, the last level below it."""
+        if self.levels:
+            return self.threshold(low, high).shown
+        return scale.midpoint(low, high, self.in_utc)
+
+    def printed_cut(self, low: Any, high: Any) -> str:
+        """The cut between two of the values, as text that splits the rows as it does."""
+        place, shown = self.threshold(low, high)
+        return f"{shown} | {self.spell(int(place) + 1)}" if self.levels else scale.spell(shown)
 
     def cells(self, rows: Array | slice = slice(None)) -> list[Any]:
         """The values of some rows as Python objects, with None for a missing value."""
         codes = self.codes[rows]
-        values = _as_objects(self.values[codes - 1]) if len(self.values) else codes.tolist()
+        values = self._as_objects(self.values[codes - 1]) if len(self.values) else codes.tolist()
         return [value if code else None for value, code in zip(values, codes.tolist(), strict=True)]
 
     def codes_of(self, labels: Iterable[Any]) -> list[int]:
-        """The codes of some values, each given as itself or as its text."""
-        known, codes = self.code_table(), []
+        """The codes of some values, in any spelling. A known one that no row has gets 0."""
+        absent = [*self.lacking, *set(self.levels).difference(self.labels(), self.lacking)]
+        known = Labels([*absent, *self.labels()], keep_case=self.notation.keep_case)
+        codes = []
         for label in labels:
-            if (code := find_code(known, label)) is None:
-                raise unknown(f"value of {self.name!r}:", label, self.labels())
-            codes.append(code)
+            if (place := known.find(label)) is None:
+                raise unknown(f"value of {self.name!r}:", label, self.levels or self.labels())
+            codes.append(max(0, place + 1 - len(absent)))
         return codes
-
-    def code_table(self) -> dict[Any, int]:
-        """Map each value, and its text, to its code. Values in `lacking` have code 0.
-
-        A label such as '2.50' can also be found by its number, if no other decimal label equals it.
-        """
-        pairs = [*zip(self.lacking, itertools.repeat(0)), *zip(self.labels(), itertools.count(1))]
-        numerals = [(_as_number(label), code) for label, code in pairs if isinstance(label, str)]
-        times = Counter(number for number, _ in numerals)
-        unique = {it: code for it, code in numerals if it is not None and times[it] == 1}
-        return unique | {str(label): code for label, code in pairs} | dict(pairs)
 
     def without_rows(self) -> "Column":
         """The name, type and values alone: what is needed to encode new rows."""
@@ -143,22 +208,7 @@ class Column(NamedTuple):
             codes = (np.cumsum(kept, dtype=np.int32) - 1)[codes]
         lacking = self.lacking
         if not isinstance(rows, slice) and len(self.values) <= _MOST_LISTED:
-            lacking += tuple(_as_objects(self.values[~kept[1:]]))
+            lacking += tuple(self._as_objects(self.values[~kept[1:]]))
         return self._replace(
             codes=codes, values=self.values[kept[1:]], counts=counts[kept], lacking=lacking
         )
-
-
-def find_code(known: dict[Any, int], label: Any) -> int | None:
-    """Look a label up in a `code_table`: as itself, as text, then as text with '.0' appended."""
-    return next((known[it] for it in (label, str(label), f"{label}.0") if it in known), None)
-
-
-def _as_number(text: str) -> float | None:
-    return float(text.replace(",", ".")) if _NUMERAL.fullmatch(text) else None
-
-
-def _as_objects(values: Array) -> list[Any]:
-    listed = values.tolist()
-    # NumPy gives bare ticks for a time that Python's types cannot hold.
-    return list(values) if scale.is_temporal(values) and int in map(type, listed) else listed

@@ -136,7 +136,7 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
     """Encode a column whose row x holds `labels[indices[x]]`.
 
     Labels may repeat. None, NaN and an index of -1 or `len(labels)` are missing values. If all
-    labels are numbers, all are dates, or all are durations, the column is numeric.
+    labels are numbers, or all are dates, durations or times of day, the column is numeric.
     """
     if set(map(type, labels)) == {str}:
         return _recode(name, indices, labels, np.array(sorted(set(labels)), object))
@@ -147,6 +147,10 @@ def encode_labels(name: str, indices: Array, labels: Sequence[Any]) -> Column:
         if kinds and all(issubclass(kind, family) for kind in kinds):
             in_utc = any(getattr(it, "tzinfo", None) for it in distinct)
             return encode_times(name, indices, _as_times(present, dtype))._replace(in_utc=in_utc)
+    if kinds == {datetime.time} and not any(it.tzinfo for it in distinct):
+        day = datetime.datetime.min
+        spans = [it and datetime.datetime.combine(day, it) - day for it in present]
+        return encode_times(name, indices, np.array(spans, "m8[us]"))._replace(is_clock=True)
     if kinds and all(issubclass(k, numbers.Real | decimal.Decimal) for k in kinds - {bool}):
         if not all(issubclass(kind, numbers.Integral) for kind in kinds):
             floats = {it: float(str(it) if type(it) in _BY_TEXT else it) for it in distinct}
@@ -245,3 +249,10 @@ def whole_as_integers(column: Column) -> Column:
     if values.dtype.kind == "f" and column.is_whole and (np.abs(values) < EXACT_WHOLE).all():
         return column._replace(values=values.astype(np.int64))
     return column
+
+
+def relabelled(column: Column, labels: Sequence[Any]) -> Column:
+    """A nominal column with `labels[c - 1]` in place of each code c. None is a missing value."""
+    return encode_labels(column.name, column.codes - 1, labels)._replace(
+        numeric=False, aside=column.aside, spelled=column.spelled, notation=column.notation
+    )

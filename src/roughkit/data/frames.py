@@ -18,7 +18,8 @@ from roughkit.arrays import Array, Codes
 from roughkit.data.column import Column
 from roughkit.data.encode import encode_labels, encode_numbers, encode_times
 from roughkit.data.names import duplicate_names
-from roughkit.data.series import as_text, storage_of
+from roughkit.data.ordinal import as_ordinal
+from roughkit.data.series import storage_of
 from roughkit.data.source import ReadOptions
 from roughkit.errors import InputError
 from roughkit.execution import map_slices
@@ -36,7 +37,10 @@ _CELLS_AT_ONCE = 1 << 19
 
 
 def columns_of(data: Any, reading: ReadOptions | None = None) -> list[Column]:
-    """Encode the columns of any tabular data. The options apply only to an array of strings."""
+    """Encode the columns of any tabular data.
+
+    The options apply only to an array of strings. With a schema, those are left for it to type.
+    """
     if isinstance(data, str | PathLike):
         raise InputError("Table takes data in memory; to open a file, use roughkit.read_table")
     if isinstance(data, Mapping):
@@ -153,7 +157,7 @@ def _from_matrix(
     kind = block.dtype.kind
     if kind in "iuf" and block.dtype.itemsize <= 8:
         return encode_numbers(names, block) if len(block) else []
-    if kind in "UST":
+    if kind in "UST" and not (reading and reading.schema):
         from roughkit.data.cells import type_cells
         from roughkit.data.grid import Grid
 
@@ -186,7 +190,9 @@ def _from_arrow(name: str, array: Any) -> Column:
     if getattr(array.type, "extension_name", "") == _PERIOD:
         return Column.unusable(name, len(array), _PERIODS)
     if types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
+        whole = array.combine_chunks() if hasattr(array, "chunks") else array
+        column = _from_arrow(name, array.cast(array.type.value_type))
+        return _with_categories(column, whole.dictionary.to_pylist(), ordered=array.type.ordered)
     if types.is_nested(array.type) and not types.is_run_end_encoded(array.type):
         return Column.unusable(name, len(array), _NESTED)
     if not _KNOWN_TO_POLARS.match(str(array.type)):
@@ -233,7 +239,17 @@ def _from_pandas_series(name: str, series: Any) -> Column:
     except (TypeError, NotImplementedError):
         return Column.unusable(name, len(series), _NESTED)
     column = encode_labels(name, indices, labels.tolist())
-    return column._replace(numeric=False) if series.dtype.name == "category" else column
+    if dtype.name != "category":
+        return column
+    column = column._replace(numeric=False)
+    return _with_categories(column, dtype.categories.tolist(), ordered=dtype.ordered)
+
+
+def _with_categories(column: Column, categories: list[Any], *, ordered: bool) -> Column:
+    if column.aside:
+        return column
+    column = column._replace(categories=tuple(it for it in categories if it is not None))
+    return as_ordinal(column, None) if ordered and len(column.categories) > 1 else column
 
 
 def from_polars(frame: "pl.DataFrame") -> list[Column]:
@@ -263,13 +279,16 @@ def _from_series(batch: "list[pl.Series]") -> list[Column]:
             columns[name] = _from_vector(name, series.to_numpy())._replace(
                 in_utc=bool(getattr(dtype, "time_zone", None))
             )
+        elif dtype == pl.Time:
+            spans = series.cast(pl.Int64).cast(pl.Duration("ns")).to_numpy()
+            columns[name] = _from_vector(name, spans)._replace(is_clock=True)
         elif dtype in (pl.Null, pl.Object):
             columns[name] = _from_objects(name, series.to_list())
         else:
-            if dtype == pl.Time and (series.to_physical() % 1000 != 0).any():  # too fine for Python
-                series = as_text(series)
             indices, labels = factorize(series)
             columns[name] = encode_labels(name, indices, labels.to_list())
+            if isinstance(dtype, pl.Enum):  # often meant as unordered
+                columns[name] = columns[name]._replace(categories=tuple(dtype.categories))
     for group in plain.values():
         block = np.stack([series.to_numpy() for series in group])
         columns.update((it.name, it) for it in encode_numbers([s.name for s in group], block))

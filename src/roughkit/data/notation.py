@@ -1,15 +1,14 @@
-"""Parsing numbers, dates and labels as people and spreadsheets write them."""
+"""Parsing numbers, dates and times as people and spreadsheets write them."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from roughkit.arrays import Array
+from roughkit.data.labels import FORMULA as FORMULA
+from roughkit.data.labels import tidy as tidy
 
 _MONEY = "[$€£¥₹]"
 _UNIT = rf"(?: ?(?:%|{_MONEY})| [\p{{L}}°][\p{{L}}°/]*)$"
@@ -22,13 +21,19 @@ def plain_form(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFKC").str.replace_all("[−–]", "-").str.strip_chars()
 
 
-def without_unit(texts: pl.Series) -> pl.Series:
-    """Plain texts without a currency sign, percent sign or unit that they all share."""
+def split_unit(texts: pl.Series) -> tuple[pl.Series, str]:
+    """Plain texts without a currency sign, percent sign or unit that they all share, and that."""
+    shared = ""
     for pattern in (rf"^([-(]?){_MONEY} ?", rf"(){_UNIT}"):
         units = texts.str.extract(pattern, 0).str.strip_chars(" -(").unique()
         if len(units) == 1 and units[0] is not None:
-            texts = texts.str.replace(pattern, "$1")
-    return texts
+            texts, shared = texts.str.replace(pattern, "$1"), shared + units[0]
+    return texts, shared
+
+
+def without_unit(texts: pl.Series) -> pl.Series:
+    """The first part of `split_unit`."""
+    return split_unit(texts)[0]
 
 
 def decimal_evidence(texts: pl.Series, mark: str) -> int:
@@ -111,53 +116,11 @@ def parse_durations(texts: list[str]) -> Array | None:
     return np.array([it // size for it in ticks], f"m8[{unit}]")
 
 
-_SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí"})
-_INVISIBLE = "\0\u200b\u2060\ufeff"
-_GENOTYPE = re.compile(r"(?:(\w)\1)+")
-FORMULA = r"\s*(?:[=@]|[-+].*[^-+\s])"
-"""The start of a text that a spreadsheet would run."""
-_GUARDED = re.compile(f"'(?={FORMULA})", re.DOTALL)
+CLOCK = r"^(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?(?: ?[AaPp][Mm])?$"
 
 
-def tidy(text: str) -> str:
-    """Text in composed form, without surrounding spaces or the quote that guards a formula."""
-    text = text.strip().strip(_INVISIBLE).strip()
-    if text.startswith("'") and _GUARDED.match(text):
-        text = text[1:]
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
-
-
-def unify(labels: Sequence[str], counts: Sequence[int], *, keep_case: bool) -> dict[str, str]:
-    """Map each label that is a variant spelling of a more frequent label to that label."""
-    if "".join(labels).isascii() and len({it.lower().rstrip(".") for it in labels}) == len(labels):
-        return {}
-    groups: dict[str, dict[str, int]] = defaultdict(dict)
-    for label, count in zip(labels, counts, strict=True):
-        spellings = groups[_form(label) if keep_case else _form(label).casefold().removesuffix(".")]
-        spellings[label] = spellings.get(label, 0) + count
-    renamed = {}
-    for key, spellings in groups.items():
-        if len(spellings) > 1:
-            one_word = _is_word(key) and all(map(_is_plainly_cased, spellings))
-            commonest: dict[str, str] = {}
-            for label in sorted(spellings, key=lambda it: (-spellings[it], it)):
-                usual = commonest.setdefault("" if one_word else _form(label), label)
-                if usual != label:
-                    renamed[label] = usual
-    return renamed
-
-
-def _form(label: str) -> str:
-    return label if label.isascii() else unicodedata.normalize("NFKC", label)
-
-
-def _is_word(key: str) -> bool:
-    """Whether case can be ignored in a label. It matters in short codes and genotypes like AaBb."""
-    if key in _SHORT_WORDS:
-        return True
-    return re.search(r"[^\W\d_]{3}", key) is not None and not _GENOTYPE.fullmatch(key)
-
-
-def _is_plainly_cased(label: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", label)
-    return all(word in (word.lower(), word.upper(), word.capitalize()) for word in words)
+def parse_clock(texts: pl.Series) -> Array:
+    """The times since midnight that plain texts spell; not-a-time for the others."""
+    full = texts.str.replace(r"^(\d+:\d+)( ?[AaPp]|$)", "$1:00$2").str.replace(" ", "")
+    forms = [full.str.to_time(it, strict=False) for it in ("%H:%M:%S%.f", "%I:%M:%S%.f%p")]
+    return forms[0].fill_null(forms[1]).cast(pl.Int64).cast(pl.Duration("ns")).to_numpy()

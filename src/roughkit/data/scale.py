@@ -106,11 +106,11 @@ class Threshold(NamedTuple):
 
     Attributes:
         place: The point as an exact number; in days for instants and durations.
-        shown: The point for display: a number, or text for an instant or a duration.
+        shown: The point for display: a number, a level, or text for an instant or a duration.
     """
 
     place: Exact
-    shown: int | float | str
+    shown: Any
 
 
 def midpoint(low: Any, high: Any, in_utc: bool = False) -> int | float | str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roughkit.data.column import Column
+from roughkit.data.ordinal import unordered
 from roughkit.data.scale import spell_duration
 from roughkit.errors import InputError
 from roughkit.machine import check_polars
@@ -23,7 +24,10 @@ def as_series(column: Column, *, text: bool) -> "pl.Series":
     import polars as pl
 
     check_polars()
-    if column.holds_numbers:
+    column = unordered(column)
+    if column.is_clock:
+        values = pl.Series(column.name, column.values.astype("m8[ns]").view(np.int64)).cast(pl.Time)
+    elif column.holds_numbers:
         values = pl.Series(column.name, column.values)
     else:
         labels = column.labels()
@@ -69,3 +73,14 @@ def as_text(series: "pl.Series") -> "pl.Series":
 def storage_of(series: "pl.Series") -> "pl.Series":
     """The plain values of an Arrow extension type; any other series as it is."""
     return series.ext.storage() if hasattr(series.dtype, "ext_storage") else series
+
+
+def as_typed_series(column: Column) -> "pl.Series":
+    """A column as a series whose type says how it is compared: by distance, equality or order."""
+    import polars as pl
+
+    if column.levels:
+        texts = _distinct_texts(column.name, list(column.levels))
+        return as_series(column._replace(levels=tuple(texts)), text=True).cast(pl.Enum(texts))
+    series = as_series(column, text=not column.numeric)
+    return series if column.numeric else series.cast(pl.Categorical)

@@ -1,24 +1,26 @@
 """The decision table: typed columns, each an attribute, the decision, or set aside."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from roughkit.arrays import Array, Integers, Mask
-from roughkit.data import roles
+from roughkit.arrays import Array, Floats, Integers, Mask
+from roughkit.data.build import build
 from roughkit.data.column import Column
-from roughkit.data.encode import whole_as_integers
-from roughkit.data.frames import check_same_order, column_of, columns_of
-from roughkit.data.names import Names, as_choice, as_names, duplicate_names, find_name, means_all
-from roughkit.data.scale import spell
-from roughkit.data.series import as_series
-from roughkit.data.source import ReadOptions, Source
-from roughkit.errors import InputError, listing
+from roughkit.data.common_scales import suggest_orders
+from roughkit.data.description import describe_column, describe_omissions, tabulate_columns
+from roughkit.data.names import Names, as_names, find_name
+from roughkit.data.ordinal import Ordinal
+from roughkit.data.schema import ATTRIBUTE, TARGET, Field, Schema, as_schema
+from roughkit.data.series import as_series, as_typed_series
+from roughkit.data.source import ReadOptions
+from roughkit.data.weights import relative
+from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.summary import Summarized, Summary, counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,15 +50,21 @@ class Table(Summarized):
     decision (the target), or is set aside. A table without a decision is an information table.
     Rows whose decision is missing are dropped, and the other rows keep their numbers.
 
-    Columns of numbers, dates or durations are numeric. Text, booleans and pandas categoricals are
-    nominal. None and NaN are missing values. Text in a frame stays text; only a two-dimensional
-    NumPy array of strings is parsed like the cells of a file. A decision of numbers is nominal if
-    it has at most 20 distinct values, or at most 50 whole ones with 8 rows each on average.
+    Columns of numbers, dates, durations or times of day are numeric. Text, booleans and
+    categoricals are nominal, but an ordered pandas or Arrow categorical is ordinal: it behaves as
+    the numeric column of its ranks, and shows its labels. None and NaN are missing values. A
+    two-dimensional NumPy array of strings is parsed like the cells of a file. Other text stays
+    text, unless it is many different numbers or dates. A decision of numbers is nominal if it has
+    at most 20 distinct values, or at most 50 whole ones with 8 rows each on average.
 
-    Columns without values, columns of nested values and identifiers are set aside. An identifier
-    has more than 20 values and a name whose last word is 'id'; or more than 20 distinct texts,
-    which outnumber half of its known cells; or 20 or more consecutive whole numbers, each once.
-    These rules for types and identifiers are roughkit's own.
+    Columns without values, columns of nested values and identifiers are set aside. Identifiers
+    are recognized by a name such as 'patient' or 'case_id', by texts that are nearly all different,
+    or by consecutive whole numbers; the manual's page on tables has the rules, which are
+    roughkit's own.
+
+    A row of weight w stands for w members of a population, so every share that is reported is a
+    share of weight. Weights change neither which rows are indiscernible nor how much evidence the
+    rows give.
 
     Args:
         data: A pandas, Polars or Dask frame, an Arrow table, an array, a list of rows, or a
@@ -66,6 +74,14 @@ class Table(Summarized):
             an information table.
         nominal: Columns to compare by equality whatever they hold, or 'all'.
         numeric: Columns to compare by distance, or 'all' for every column but the decision.
+        ordinal: The levels of some columns, lowest first, by name; None in place of the levels
+            takes the order of a Polars Enum or a categorical. Or one list of levels, for every
+            column whose labels all lie on that scale. Or a list of such dictionaries and lists.
+        weights: The name of a column of row weights, or a weight for each row. Rows of weight 0
+            are left out.
+        schema: The `schema` of another table, or its `to_dict()`. It settles types, spellings and
+            roles, so nothing is inferred. Columns that it lacks are set aside, and columns that it
+            has may be absent.
         exclude: Columns to set aside.
         not_id: Columns to keep as attributes although they look like identifiers.
 
@@ -75,6 +91,8 @@ class Table(Summarized):
         target: The name of the decision, or None.
         set_aside: For each other column, the reason why it is not an attribute.
         objects: The numbers of the rows in use, as an array.
+        weights: The weight of each of those rows, as an array, or None.
+        relative_weights: The same scaled to a mean of 1, or None unless they differ.
         source_rows: The number of rows in the original data.
         dropped: How many of those rows were dropped because their decision is missing.
         notes: Sentences that report each choice made while a file was read.
@@ -83,7 +101,9 @@ class Table(Summarized):
         InputError: If the data is empty, is not rectangular, or repeats a column name; if an
             option names an unknown column; if both `y` and `target` are given, or `y` has the
             wrong length; if the decision is excluded or has no values; if a column is declared
-            both nominal and numeric; or if a numeric column holds text or an infinite value.
+            both nominal and numeric or ordinal; if a numeric column holds text or an infinite
+            value; if a label is outside its column's order, or a level is named twice; if a weight
+            is negative, infinite or missing; or if a column does not fit the schema.
 
     Notes:
         Each column is stored as 4-byte codes into its sorted distinct values. For n rows and m
@@ -113,94 +133,37 @@ class Table(Summarized):
         target: str | None = None,
         nominal: Names = None,
         numeric: Names = None,
+        ordinal: Ordinal = None,
+        weights: Any = None,
+        schema: Schema | Mapping[str, Any] | None = None,
         exclude: Names = None,
         not_id: Names = None,
     ) -> None:
+        reading = ReadOptions.for_types(nominal, numeric, ordinal, as_schema(schema))
         with threads():
-            check_same_order(None if y is None else data)
-            nominal, numeric = map(as_choice, (nominal, numeric))
-            reading = ReadOptions(nominal=nominal, numeric=numeric)
-            source = data if isinstance(data, Source) else Source(columns_of(data, reading))
-            columns = list(source.columns)
-            if source is not data and columns and all(it.aside for it in columns):
-                raise InputError(f"column {columns[0].name!r} cannot be used: {columns[0].aside}")
-            if y is not None:
-                columns.append(_separate_decision(y, target, columns))
-                target = columns[-1].name
-        self.store: Any = Columns(_by_name(columns))
-        self.columns = tuple(self.store)
-        self.target = None if target is None else self.resolve(target)
-        self.notes = tuple(source.notes)
-        excluded, kept = set(self._resolve_all(exclude)), set(self._resolve_all(not_id))
-        if self.target in excluded:
-            raise InputError(f"{self.target!r} is the target, so it cannot be excluded")
-        aside = {it.name: it.aside for it in columns if it.aside} | source.declared.set_aside
-        self.set_aside = {name: why for name, why in aside.items() if name not in kept}
-        self.set_aside |= dict.fromkeys(excluded, "excluded")
-        self.set_aside.pop(self.target or "", None)
-        declared_numeric = self._declare(source, nominal, numeric)
-        whole = dict(self.store)
-        self.source_rows = len(columns[0].codes)
-        self.objects = self._drop_undecided()
-        self.dropped = self.source_rows - len(self.objects)
-        self._set_roles(whole, kept, self.target in declared_numeric)
+            built = build(data, y, target, weights, reading, exclude, not_id)
+        self.store: Any = Columns(built.columns)
+        self.columns, self.target, self.notes = tuple(self.store), built.target, built.notes
+        self.set_aside, self._schema = built.set_aside, reading.schema
+        self.attributes = tuple(
+            n for n in self.store if n != self.target and n not in self.set_aside
+        )
+        self.source_rows, self.dropped = built.source_rows, built.dropped
+        self._place(built.objects, built.weights)
 
-    def _declare(self, source: Source, nominal: Names, numeric: Names) -> set[str]:
-        """Apply the declared types, the user's over the file's; return those declared numeric."""
-        named = [[] if means_all(it) else self._resolve_all(it) for it in (nominal, numeric)]
-        if both := set(named[0]) & set(named[1]) or (nominal == numeric == "all" and ["all"]):
-            raise InputError(
-                f"{listing(map(repr, sorted(both)))} cannot be both nominal and numeric"
-            )
-        is_numeric = dict.fromkeys(source.declared.nominal, False)
-        is_numeric |= dict.fromkeys(source.declared.numeric, True)
-        if means_all(nominal):
-            is_numeric = dict.fromkeys(self.columns, False)
-        if means_all(numeric):
-            is_numeric |= {name: True for name in self.columns if name != self.target}
-        is_numeric |= dict.fromkeys(named[0], False) | dict.fromkeys(named[1], True)
-        for name, wanted in is_numeric.items():
-            column = self.store[name]
-            if wanted and not column.holds_numbers and not column.aside:
-                from roughkit.data.cells import force_numbers
+    def _place(self, objects: Integers, weights: Floats | None) -> None:
+        self.objects, self.weights, self.relative_weights = objects, weights, relative(weights)
 
-                column = force_numbers(column)
-            if not wanted and column.values.dtype.kind == "f" and not column.spelled:
-                column = whole_as_integers(column)
-            problem = column.problem if wanted or column.holds_numbers else ""
-            is_measured = wanted and column.holds_numbers
-            self.store[name] = column._replace(numeric=is_measured, problem=problem)
-        return {name for name, wanted in is_numeric.items() if wanted}
+    def _place_as(self, other: "Table", rows: Array) -> None:
+        self._place(other.objects[rows], None if other.weights is None else other.weights[rows])
 
-    def _drop_undecided(self) -> Integers:
-        if self.target is None or not self.store[self.target].counts[0]:
-            return np.arange(self.source_rows)
-        objects = np.flatnonzero(self.store[self.target].codes)
-        if not len(objects):
-            why = self.store[self.target].aside or "it has no values"
-            raise InputError(f"{self.target!r} cannot be the target: {why}; choose another column")
-        self.store = Columns({name: column.take(objects) for name, column in self.store.items()})
-        return objects
-
-    def _set_roles(self, whole: dict[str, Column], kept: set[str], numeric_target: bool) -> None:
-        reasons = {}
-        for name, column in self.store.items():
-            reason = self.set_aside.get(name)
-            may_be_id = not reason and name != self.target and name not in kept
-            if column.problem and not reason and not (may_be_id and roles.is_named_id(column)):
-                raise InputError(column.problem)
-            if may_be_id and len(whole[name].values) >= roles.FEW:
-                reason = roles.identifier_reason(column)
-                if self.dropped and column.holds_numbers:  # dropped rows leave gaps in a numbering
-                    reason = reason or roles.identifier_reason(whole[name])
-            if reason or not len(column.values):
-                reasons[name] = reason or column.aside or "no values"
-        self.set_aside = reasons
-        self.attributes = tuple(n for n in self.columns if n != self.target and n not in reasons)
-        if self.target is not None and not numeric_target:
-            decision = self.store[self.target]
-            if decision.numeric and roles.names_classes(decision):
-                self.store[self.target] = decision._replace(numeric=False)
+    @property
+    def schema(self) -> Schema:
+        """How the columns were typed and spelled: as given to this table, or else as it learnt."""
+        roles = {self.target: TARGET} | self.set_aside
+        return self._schema or Schema(
+            tuple(Field.of(self.store[name], roles.get(name, ATTRIBUTE)) for name in self.columns)
+        )
 
     def __len__(self) -> int:
         return len(self.objects)
@@ -303,7 +266,12 @@ class Table(Summarized):
         return [positions[name] for name in wanted]
 
     def subset(
-        self, rows: Array | None = None, *, without: Names = None, decided: bool = True
+        self,
+        rows: Array | None = None,
+        *,
+        without: Names = None,
+        decided: bool = True,
+        weights: Array | None = None,
     ) -> "Table":
         """Select rows, or set columns aside.
 
@@ -315,12 +283,13 @@ class Table(Summarized):
             rows: An array of positions in this table, or a Boolean mask. By default, all rows.
             without: Columns to set aside. Naming the decision here has no effect.
             decided: If False, set the decision aside too, which gives an information table.
+            weights: New weights for the selected rows, which must all be above 0.
 
         Returns:
             A new table.
 
         Raises:
-            InputError: If `without` names an unknown column.
+            InputError: If `without` names an unknown column, or `weights` does not fit.
 
         Examples:
             >>> import roughkit as rk
@@ -335,9 +304,18 @@ class Table(Summarized):
             gone.add(self.target)
             table.target = None
         if rows is not None:
-            table.objects = self.objects[rows]
+            table._place_as(self, rows)
             table.store = Columns({name: column.take(rows) for name, column in self.store.items()})
             gone |= {name for name in self.attributes if not len(table.store[name].values)}
+        if weights is not None:
+            if (
+                np.shape(weights) != (len(table),)
+                or not (np.isfinite(weights) & (np.asarray(weights) > 0)).all()
+            ):
+                raise InputError(
+                    f"`weights` needs a finite number above 0 for each of {len(table):,} rows"
+                )
+            table._place(table.objects, np.asarray(weights, float))
         table.attributes = tuple(name for name in self.attributes if name not in gone)
         table.set_aside = dict.fromkeys(sorted(gone), "excluded") | self.set_aside
         return table
@@ -356,6 +334,7 @@ class Table(Summarized):
         table.store = Columns({it.name: it for it in [*attributes, decision] if it})
         table.columns, table.target = tuple(table.store), decision.name if decision else None
         table.attributes, table.set_aside = table.columns[: len(attributes)], {}
+        table._schema = None
         return table
 
     def pick(self, names: Sequence[str], decision: Column, rows: Array) -> "Table":
@@ -373,7 +352,7 @@ class Table(Summarized):
             it.name: it for part in self.store.apply(names, partial(_take, rows)) for it in part
         }
         table = self.with_columns([taken[name] for name in names], decision.take(rows))
-        table.objects = self.objects[rows]
+        table._place_as(self, rows)
         return table.subset(without=[name for name in names if not len(taken[name].values)])
 
     def keeping(self, attributes: Names) -> "Table":
@@ -404,6 +383,27 @@ class Table(Summarized):
         for name in table.attributes:
             del table.set_aside[name]
         return table
+
+    def share(self, rows: Array) -> float:
+        """Compute the share of the table that some rows make up, by weight if there are weights.
+
+        Args:
+            rows: An array of distinct positions in this table, or a Boolean mask.
+
+        Returns:
+            A number from 0 to 1.
+
+        Examples:
+            >>> import roughkit as rk
+            >>> table = rk.Table({"ill": ["yes", "no", "no"]}, target="ill", weights=[6, 1, 1])
+            >>> table.share(table.concept("yes"))
+            0.75
+        """
+        if self.relative_weights is None:
+            return len(self.objects[rows]) / len(self)
+        chosen = np.zeros(len(self), bool)
+        chosen[rows] = True
+        return float((self.relative_weights * chosen).sum() / self.relative_weights.sum())
 
     def concept(self, label: Any) -> Mask:
         """Find the rows of one decision class, {x : d(x) = label}, in O(n) time for n rows.
@@ -450,7 +450,8 @@ class Table(Summarized):
 
         Returns:
             The rows in use, with the decision last and without the columns set aside. Nominal
-            attributes are categorical, and missing values are null.
+            attributes are categorical, ordinal columns are of type Enum, and missing values are
+            null.
 
         Raises:
             InputError: If two labels of a column have the same text, such as 1 and '1', or if
@@ -463,13 +464,12 @@ class Table(Summarized):
         """
         import polars as pl
 
-        series = [
-            as_series(it, text=False)
-            if it.numeric
-            else as_series(it, text=True).cast(pl.Categorical)
-            for it in self.attribute_columns()
-        ]
-        return pl.DataFrame(series + [as_series(it, text=False) for it in [self.decision] if it])
+        series = list(map(as_typed_series, self.attribute_columns()))
+        if (decision := self.decision) and decision.levels:
+            series.append(as_typed_series(decision))
+        elif decision:
+            series.append(as_series(decision, text=False))
+        return pl.DataFrame(series)
 
     def to_dict(self) -> dict[str, Any]:
         """Describe how the table was read.
@@ -494,14 +494,16 @@ class Table(Summarized):
         """Describe the table for display.
 
         Returns:
-            A summary of each column's type, missing values, distinct values and role.
+            A summary of each column's type, missing values, distinct values and role. Where labels
+            look like a common scale, it gives the option that declares their order.
         """
         named = self.set_aside | ({} if self.target is None else {self.target: "target"})
         columns = tabulate_columns(self.store.values(), self.to_dict()["columns"], named)
+        hints = suggest_orders(self.store[it] for it in self.columns if it not in self.set_aside)
         target = "no target" if self.target is None else f"target {self.target}"
         return Summary(
             f"{counted(len(self), 'row')}, {counted(len(self.attributes), 'attribute')}, {target}",
-            [columns, *describe_omissions(self.dropped, self.set_aside), *self.notes],
+            [columns, *describe_omissions(self.dropped, self.set_aside), *self.notes, *hints],
         )
 
 
@@ -516,76 +518,3 @@ def check_table(table: object) -> None:
 
 def _take(rows: Array, columns: list[Column], _: list[int]) -> list[Column]:
     return [column.take(rows) for column in columns]
-
-
-def _by_name(columns: list[Column]) -> dict[str, Column]:
-    if not columns or not len(columns[0].codes):
-        raise InputError(f"the table is empty: it has no {'rows' if columns else 'columns'}")
-    by_name = {column.name: column for column in columns}
-    if len(by_name) < len(columns):
-        raise duplicate_names(it.name for it in columns)
-    return by_name
-
-
-def _separate_decision(y: Any, target: str | None, columns: list[Column]) -> Column:
-    if target is not None or isinstance(y, str):
-        raise InputError("give the decision either as values (y) or by name (target=...)")
-    name = getattr(y, "name", None)
-    name = name if isinstance(name, str) and name else "y"
-    while any(column.name == name for column in columns):
-        name += "_"
-    decision = column_of(name, y)
-    if columns and len(decision.codes) != len(columns[0].codes):
-        raise InputError(
-            f"y has {len(decision.codes):,} values, "
-            f"but the table has {len(columns[0].codes):,} rows"
-        )
-    return decision
-
-
-def describe_column(column: Column, dropped: int) -> dict[str, Any]:
-    """A column's type and counts. `dropped` is added to its number of missing values."""
-    return {
-        "name": column.name,
-        "type": "numeric" if column.numeric else "nominal",
-        "missing": int(column.counts[0]) + dropped,
-        "distinct": len(column.values),
-    }
-
-
-def tabulate_columns(
-    columns: Iterable[Column], entries: list[dict[str, Any]], roles: dict[str, str]
-) -> TextTable:
-    """A table with one row per column, from its `describe_column` entry, role and values."""
-    rows = [
-        [
-            it.name,
-            entry["type"],
-            f"{entry['missing']:,}",
-            f"{entry['distinct']:,}",
-            roles.get(it.name, ""),
-            _describe_values(it),
-        ]
-        for it, entry in zip(columns, entries, strict=True)
-    ]
-    return TextTable(["column", "type", "missing", "distinct", "role", "values"], rows)
-
-
-def describe_omissions(dropped: int, set_aside: dict[str, str]) -> list[str]:
-    """Sentences about the rows and columns that are not in use."""
-    lines = [f"Left out: {counted(dropped, 'row')} without a decision."] if dropped else []
-    if set_aside:
-        reasons = listing((f"{name} ({why})" for name, why in set_aside.items()), most=12)
-        has_id = any(why.startswith("identifier") for why in set_aside.values())
-        lines.append(f"Set aside: {reasons}." + " `not_id` keeps an identifier." * has_id)
-    return lines
-
-
-def _describe_values(column: Column) -> str:
-    if column.numeric and len(column.values):
-        ends = column.values[[0, -1]]
-        return " to ".join(f"{it:.7g}" if isinstance(it, float) else spell(it) for it in ends)
-    text = ", ".join(map(str, column._replace(values=column.values[:8]).labels())) + ", …" * (
-        len(column.values) > 8
-    )
-    return text if len(text) <= 30 else text[:29] + "…"

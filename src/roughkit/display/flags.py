@@ -1,6 +1,8 @@
 """Rewriting the Python arguments that messages name in backticks as command-line flags."""
 
 import ast
+import csv
+import io
 import re
 import shlex
 
@@ -37,5 +39,12 @@ def _as_flag(match: re.Match[str]) -> str:
         return match[0]
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    return f"--{flag} {shlex.quote(text)}"
+    if isinstance(value, dict):
+        return " ".join(f"--{flag} {shlex.quote(f'{k}={_listed(it)}')}" for k, it in value.items())
+    return f"--{flag} {shlex.quote(_listed(value) if isinstance(value, list) else str(value))}"
+
+
+def _listed(items: list[object]) -> str:
+    """Items between commas, with quotes around those that need them."""
+    csv.writer(line := io.StringIO(), lineterminator="").writerow(items)
+    return line.getvalue()

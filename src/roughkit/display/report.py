@@ -117,7 +117,7 @@ def report_html(
         certain_share=percent(reduct.dependency),
         pictures=pictures,
         doubtful=listing(doubtful, _MOST_ROWS),
-        doubtful_share=percent(len(doubtful) / len(table)),
+        doubtful_share=percent(table.share(table.objects.searchsorted(doubtful))),
         doubtful_values=_cells(table, reduct, doubtful[:_MOST_ROWS_WITH_VALUES])
         if values
         else None,

@@ -145,7 +145,7 @@ def _named(spaces: Spaces) -> tuple[list[tuple[str, Space]], list[Any]]:
         raise InputError("there is no space to tabulate")
     first = named[0][1]
     for _, space in named:
-        first.objects.check_same(space.objects)
+        first.objects.common(space.objects)
     if len(first) > MOST_TABULATED:
         raise InputError(f"a table shows up to {MOST_TABULATED} objects, not {len(first):,}")
     return named, first.universe

@@ -1,10 +1,13 @@
 """Reading a table from a file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from roughkit.data.names import Names, as_choice, as_names
+from roughkit.data.names import Names, as_names
+from roughkit.data.ordinal import Ordinal
+from roughkit.data.schema import Schema, as_schema
 from roughkit.data.source import ReadOptions
 from roughkit.data.table import Table
 from roughkit.errors import InputError
@@ -18,6 +21,9 @@ def read_table(
     no_target: bool = False,
     nominal: Names = None,
     numeric: Names = None,
+    ordinal: Ordinal = None,
+    weights: Any = None,
+    schema: Schema | Mapping[str, Any] | None = None,
     exclude: Names = None,
     not_id: Names = None,
     sheet: str | None = None,
@@ -51,6 +57,10 @@ def read_table(
             is then treated like any other.
         nominal: Columns to compare by equality whatever they hold, or 'all'.
         numeric: Columns to compare by distance, or 'all' for every column but the decision.
+        ordinal: The levels of some columns, lowest first, by name; or one list of levels, for every
+            column whose labels all lie on that scale. `Table` has the details.
+        weights: The name of a column of row weights, or a weight for each row.
+        schema: The `schema` of another table, to read this file as that one was read.
         exclude: Columns to set aside.
         not_id: Columns to keep as attributes although they look like identifiers.
         sheet: The sheet of a workbook. It is needed if several visible sheets hold tables.
@@ -99,8 +109,11 @@ def read_table(
     """
     if no_target and target is not None:
         raise InputError("give either a target or no_target, not both")
-    nominal, numeric = map(as_choice, (nominal, numeric))
-    reading = ReadOptions(
+    reading = ReadOptions.for_types(
+        nominal,
+        numeric,
+        ordinal,
+        as_schema(schema),
         sheet=sheet,
         encoding=encoding,
         separator=separator,
@@ -111,12 +124,17 @@ def read_table(
         na=as_names(na),
         not_na=as_names(not_na),
         keep_case=keep_case,
-        nominal=nominal,
-        numeric=numeric,
     )
     source = read_source(Path(path), reading)
-    if target is None and not no_target:
+    if target is None and not no_target and not reading.schema:
         target = source.declared.target
-    return Table(
-        source, target=target, nominal=nominal, numeric=numeric, exclude=exclude, not_id=not_id
-    )
+    if no_target and reading.schema and reading.schema.target in [it.name for it in source.columns]:
+        exclude = [*as_names(exclude), str(reading.schema.target)]
+    types = {name: getattr(reading, name) for name in ("nominal", "numeric", "ordinal", "schema")}
+    return Table(source, target=target, weights=weights, exclude=exclude, not_id=not_id, **types)
+
+
+def new_rows(data: Any, schema: Schema) -> Any:
+    """New rows for a model: the columns of a file, read through the schema, or else the data."""
+    is_path = isinstance(data, str | PathLike)
+    return read_source(Path(data), ReadOptions(schema=schema)) if is_path else data

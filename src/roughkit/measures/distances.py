@@ -64,8 +64,9 @@ def granule_distance(
         0.5
     """
     one, other = space.objects.mask(first), space.objects.mask(second)
-    whole = int((one | other).sum()) if relative else len(space)
-    return float(_degrees(space, concept)[one ^ other].sum()) / max(1, whole)
+    masses = _degrees(space, concept) * space.objects.weights
+    whole = space.objects.total(one | other) if relative else len(space)
+    return float(masses[one ^ other].sum()) / (whole or 1)
 
 
 def space_distance(space: Space, other: Space, concept: Any = None) -> float:
@@ -108,20 +109,21 @@ def space_distance(space: Space, other: Space, concept: Any = None) -> float:
         0.25
     """
     with threads():
-        both, degrees = space.meet(other), _degrees(space, concept)
-        return distance_by_masses(*(it.weigh(degrees) for it in (space, other, both)))
+        both = space.meet(other)
+        masses = _degrees(space, concept) * (weights := both.objects.weights)
+        return distance_by_masses(weights, *(it.weigh(masses) for it in (space, other, both)))
 
 
-def distance_by_masses(first: Array, second: Array, shared: Array) -> float:
+def distance_by_masses(weights: Floats, first: Array, second: Array, shared: Array) -> float:
     """The space distance, from each granule's sum of degrees in two spaces and in their meet."""
     apart = first + second
-    return float(without_rounding(apart - 2 * shared, apart).sum()) / len(apart) ** 2
+    return float((without_rounding(apart - 2 * shared, apart) * weights).sum()) / len(apart) ** 2
 
 
 def regions(space: Space, degrees: Floats, levels: Levels, masses: Floats | None = None) -> Regions:
     """Masks of the lower and upper approximations of a concept, cut at the `levels`.
 
-    `masses` is `space.weigh(degrees)`, if the caller already has it.
+    `masses` is `space.weigh(degrees)`, if the caller already has it. Weights play no part.
     """
     inside, not_outside = sides(degrees, levels)
     if is_crisp(degrees):
@@ -130,10 +132,10 @@ def regions(space: Space, degrees: Floats, levels: Levels, masses: Floats | None
     return space.lower_mask(inside), space.upper_mask(not_outside)
 
 
-def distance_by_regions(first: Regions, second: Regions, degrees: Floats) -> float:
-    """The boundary distance, from a concept's approximations in two spaces."""
+def distance_by_regions(first: Regions, second: Regions, masses: Floats) -> float:
+    """The boundary distance, from two approximations of a concept, and its weighted degrees."""
     one, other = (upper & ~lower for lower, upper in (first, second))
-    return float(degrees[one ^ other].sum()) / len(degrees)
+    return float(masses[one ^ other].sum()) / len(masses)
 
 
 def boundary_distance(
@@ -179,10 +181,9 @@ def boundary_distance(
         >>> rk.boundary_distance(fine, coarse, {0, 1, 2})
         0.25
     """
-    space.objects.check_same(other.objects)
-    degrees = space.membership(concept)
+    weights, degrees = space.objects.common(other.objects).weights, space.membership(concept)
     first, second = (regions(it, degrees, levels) for it in (space, other))
-    return distance_by_regions(first, second, degrees)
+    return distance_by_regions(first, second, degrees * weights)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -272,17 +273,16 @@ def flows(space: Space, other: Space, concept: Any = None) -> Flows:
         >>> rk.space_distance(first, second)
         0.375
     """
-    space.objects.check_same(other.objects)
-    degrees = _degrees(space, concept)
+    weights, degrees = space.objects.common(other.objects).weights, _degrees(space, concept)
     (rows, left), (columns, right) = _blocks(space), _blocks(other)
     shape = len(rows), len(columns)
-    check_memory(40.0 * shape[0] * shape[1], "the matrix of flows", "space_distance needs none")
-    counts, masses = (
-        np.bincount(left * shape[1] + right, weights, shape[0] * shape[1]).reshape(shape)
-        for weights in (None, degrees)
+    check_memory(48.0 * shape[0] * shape[1], "the matrix of flows", "space_distance needs none")
+    counts, sizes, masses = (
+        np.bincount(left * shape[1] + right, summed, shape[0] * shape[1]).reshape(shape)
+        for summed in (None, weights, degrees * weights)
     )
     apart = masses.sum(axis=1)[:, None] + masses.sum(axis=0)
-    distances = counts * without_rounding(apart - 2 * masses, apart) / len(space) ** 2
+    distances = sizes * without_rounding(apart - 2 * masses, apart) / len(space) ** 2
     return Flows(space.objects.labels(rows), space.objects.labels(columns), counts, distances)
 
 

@@ -178,19 +178,24 @@ def density_peaks(
     with threads(jobs):
         if isinstance(source, Table):
             table, degrees = with_concept(source, concept, membership)
-            objects = table.objects.tolist()
+            objects, weights = table.objects.tolist(), table.relative_weights
             sets = _granules(table.subset(decided=False), attributes, model)
         else:
             degrees = None if concept is None else source.membership(concept)
             objects, sets = source.universe, source.granulation.family()
-        peaks = _peaks(objects, granule_distances(sets), clusters, cutoff, kernel)
+            weights = source.objects.weights if source.objects.is_weighted else None
+        peaks = _peaks(objects, weights, granule_distances(sets, weights), clusters, cutoff, kernel)
         if degrees is None:
             return peaks
         within = []
         for label in range(len(peaks.keys)):
             members = np.flatnonzero(np.equal(peaks.labels, label))
-            distances = granule_distances(sets[members], degrees)
-            within.append(_peaks([objects[x] for x in members], distances, None, cutoff, kernel))
+            own = None if weights is None else weights[members]
+            distances = granule_distances(
+                sets[members], degrees if weights is None else degrees * weights
+            )
+            labels = [objects[x] for x in members]
+            within.append(_peaks(labels, own, distances, None, cutoff, kernel))
     return replace(peaks, within=within)
 
 
@@ -205,6 +210,7 @@ def _granules(table: Table, attributes: Names, model: Model | None) -> SetFamily
 
 def _peaks(
     objects: list[Any],
+    weights: Floats | None,
     distances: Distances,
     clusters: int | None,
     cutoff: float | None,
@@ -224,14 +230,14 @@ def _peaks(
         cutoff = _CUTOFF_SHARE * float(np.median(sample[sample > 0])) if sample.any() else 1.0
 
     def densities(part: slice) -> Floats:
-        weights = distances(part)
+        terms = distances(part)
         if kernel == "gaussian":
-            weights *= weights
-            np.exp(np.multiply(weights, -1 / cutoff / cutoff, out=weights), out=weights)
+            terms *= terms
+            np.exp(np.multiply(terms, -1 / cutoff / cutoff, out=terms), out=terms)
         else:
-            weights = (weights < cutoff * (1 - TIE)).astype(float)
-        weights[np.arange(len(weights)), np.arange(size)[part]] = 0
-        return weights.sum(axis=1)
+            terms = (terms < cutoff * (1 - TIE)).astype(float)
+        terms[np.arange(len(terms)), np.arange(size)[part]] = 0
+        return terms.sum(axis=1) if weights is None else (terms * weights).sum(axis=1)
 
     density = over_blocks(densities, "Measuring density")
     order = _falling(density)

@@ -10,8 +10,8 @@ import numpy as np
 
 from roughkit.approximation.granulate import TableSpace
 from roughkit.approximation.space import Space
-from roughkit.approximation.universe import Levels, is_crisp
-from roughkit.arrays import Floats
+from roughkit.approximation.universe import Levels, Universe, is_crisp
+from roughkit.arrays import Array, Floats, without_rounding
 from roughkit.errors import InputError, refuse_options
 from roughkit.execution import threads
 from roughkit.measures.distances import distance_by_masses, distance_by_regions, regions
@@ -190,20 +190,23 @@ def uncertainty(
         "need a concept with degrees", levels=concept is None and tuple(levels) != (0, 1)
     )
     with threads():
-        size, sizes = len(space), space.sizes
+        others = () if against is None else (against, space.meet(against))
+        objects = others[1].objects if others else space.objects
+        size, weights = len(space), objects.weights
+        sizes = space.weigh(weights) if objects.is_weighted else space.sizes
         if not sizes.all():
             label = space.objects.labels(sizes == 0)[0]
             raise InputError(
                 f"the granule of {label!r} is empty, and the measures divide by its size"
             )
-        rough_entropy = float(np.log2(sizes).mean())
-        others = () if against is None else (against, space.meet(against))
-        measure = partial(_measure, space, others, levels, rough_entropy)
+        rough_entropy = max(0.0, float((np.log2(sizes) * weights).mean()))
+        measure = partial(_measure, space, objects, sizes, others, levels, rough_entropy)
         overall: dict[str, Any] = {}
         if concept is not None:
             overall = measure(space.membership(concept))
         elif others:
-            overall["space_distance"] = distance_by_masses(sizes, others[0].sizes, others[1].sizes)
+            theirs, shared = (it.weigh(weights) for it in others)
+            overall["space_distance"] = distance_by_masses(weights, sizes, theirs, shared)
         if concept is None and isinstance(space, TableSpace) and space.table.has_classes:
             overall["classes"] = {
                 label: ConceptMeasures(**measure(rows.astype(float)))
@@ -212,37 +215,46 @@ def uncertainty(
     return Uncertainty(
         entropy=max(0.0, math.log2(size) - rough_entropy),
         rough_entropy=rough_entropy,
-        granularity=int(sizes.sum()) / size**2,
+        granularity=float((sizes * weights).sum()) / size**2,
         **overall,
     )
 
 
 def _measure(
-    space: Space, others: Sequence[Space], levels: Levels, rough_entropy: float, degrees: Floats
+    space: Space,
+    objects: Universe,
+    sizes: Array,
+    others: Sequence[Space],
+    levels: Levels,
+    rough_entropy: float,
+    degrees: Floats,
 ) -> dict[str, float]:
-    """The measures of one concept. `others` is empty, or a second space and the meet of both."""
-    size, sizes, masses = len(space), space.sizes, space.weigh(degrees)
-    means, is_own = np.clip(masses / sizes, 0, 1), space.granulation.diagonal()
-    lower, upper = regions(space, degrees, levels, masses)
+    """The measures of one concept, given the weight of each granule in `sizes`.
+
+    `others` is empty, or a second space and the meet of both.
+    """
+    weights, size = objects.weights, len(space)
+    own = degrees * weights
+    masses, is_own = space.weigh(own), space.granulation.diagonal()
+    means = np.clip(masses / sizes, 0, 1)
+    lower, upper = regions(space, degrees, levels, None if objects.is_weighted else masses)
     if is_crisp(degrees):
-        differences = float(np.where(degrees, sizes - masses, masses).sum())
+        differences = float(np.where(degrees, sizes - masses, masses) @ weights)
     else:
-        differences = space.granulation.differences(degrees)
-    roughness = 1 - int(lower.sum()) / int(upper.sum()) if upper.any() else 0.0
-    pairs = int(sizes.sum() - is_own.sum())
+        differences = space.granulation.differences(degrees, weights)
+    roughness = 1 - objects.total(lower) / objects.total(upper) if upper.any() else 0.0
+    pairs = without_rounding(sizes - is_own * weights, sizes) @ weights
     measures = {
         "roughness": roughness,
         "entropy_roughness": roughness * rough_entropy,
-        "fuzziness": 4 * float(np.mean(means * (1 - means))),
-        "fuzzy_granularity": max(0.0, np.sum(masses + np.where(is_own, -degrees, degrees)))
-        / size**2,
-        "information": max(0.0, np.sum(degrees.sum() - masses)) / size**2,
+        "fuzziness": 4 * np.mean(means * (1 - means) * weights),
+        "fuzzy_granularity": max(0.0, (masses + np.where(is_own, -own, own)) @ weights) / size**2,
+        "information": max(0.0, (own.sum() - masses) @ weights) / size**2,
         "consistency": 1 - differences / pairs if pairs else 1.0,
     }
     if others:
-        theirs, shared = (it.weigh(degrees) for it in others)
-        measures["space_distance"] = distance_by_masses(masses, theirs, shared)
-        measures["boundary_distance"] = distance_by_regions(
-            (lower, upper), regions(others[0], degrees, levels, theirs), degrees
-        )
+        theirs, shared = (it.weigh(own) for it in others)
+        measures["space_distance"] = distance_by_masses(weights, masses, theirs, shared)
+        their_regions = regions(others[0], degrees, levels, None if objects.is_weighted else theirs)
+        measures["boundary_distance"] = distance_by_regions((lower, upper), their_regions, own)
     return {name: float(value) for name, value in measures.items()}

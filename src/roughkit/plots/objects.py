@@ -92,20 +92,24 @@ def regions(
 
 
 def _place(axis: Any, column: Column, rng: np.random.Generator) -> Floats:
-    """Label an axis for a column, and return each row's coordinate. Categories are jittered."""
+    """Label an axis for a column, and return each row's coordinate. Labels are jittered."""
     unit = {"M": " (days since 1970)", "m": " (days)"}.get(column.values.dtype.kind, "")
-    axis.set_label_text(style.as_text(column.name, 50) + unit)
-    if column.numeric:
+    axis.set_label_text(style.as_text(column.name, 50) + (" (hours)" if column.is_clock else unit))
+    if column.is_clock and column.numeric:
+        return 24 * column.measurements()
+    if column.numeric and not column.levels:
         if np.abs(column.numbers()).max() < _LARGEST_PLACE:
             return column.measurements()
         axis.set_label_text(f"{axis.get_label_text()} / {_LARGEST_PLACE:g}")
         return column.measurements() / _LARGEST_PLACE
-    step = -(-len(column.values) // 20)
-    labels = [style.as_text(it, 14) for it in column.labels()[::step]]
-    axis.set_ticks(
-        range(1, len(column.counts), step), labels, rotation=45 * (axis.axis_name == "x")
+    names = column.levels or column.labels()
+    places = (
+        column.measurements() if column.levels else np.where(column.codes, column.codes - 1, np.nan)
     )
-    return np.where(column.codes, column.codes + rng.uniform(-0.3, 0.3, len(column.codes)), np.nan)
+    step = -(-len(names) // 20)
+    labels = [style.as_text(it, 20 if column.levels else 14) for it in names[::step]]
+    axis.set_ticks(range(0, len(names), step), labels, rotation=45 * (axis.axis_name == "x"))
+    return places + rng.uniform(-0.3, 0.3, len(places))
 
 
 def bireducts(found: Bireducts, ax: Axes | None = None) -> Axes:
@@ -132,10 +136,10 @@ def bireducts(found: Bireducts, ax: Axes | None = None) -> Axes:
         [3.0, 1.0]
     """
     ax = style.axes(ax, "Bireducts: more columns describe more rows")
-    points = np.array([(len(it.attributes), len(it.rows)) for it in found]).reshape(-1, 2)
+    points = np.array([(len(it.attributes), it.share) for it in found]).reshape(-1, 2)
     places, counts = np.unique(points, axis=0, return_counts=True)
     sizes = 25 + 200 * (counts - 1) / max(1, counts.max(initial=1) - 1)
-    ax.scatter(places[:, 0], places[:, 1] / found.rows, s=sizes, c=BLUE, alpha=0.55, linewidths=0)
+    ax.scatter(places[:, 0], places[:, 1], s=sizes, c=BLUE, alpha=0.55, linewidths=0)
     ax.set(xlabel="columns (a larger dot is more bireducts)", ylabel="rows without a conflict")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     style.in_percent(ax.yaxis)

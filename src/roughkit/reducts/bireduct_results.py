@@ -26,6 +26,7 @@ class Bireduct(Summarized):
     Attributes:
         attributes: The names of the attributes, in column order.
         rows: The numbers of the rows in ascending order, as an array.
+        share: Their share of the table, by weight if the rows have weights.
 
     Examples:
         >>> import roughkit as rk
@@ -37,6 +38,7 @@ class Bireduct(Summarized):
 
     attributes: list[str]
     rows: Integers
+    share: float
 
     @cached_property
     def objects(self) -> list[int]:
@@ -117,7 +119,7 @@ class Bireducts(Summarized):
         lines = [
             [
                 f"{len(it.rows):,}",
-                percent(len(it.rows) / self.rows),
+                percent(it.share),
                 listing(it.attributes) or "(none)",
             ]
             for it in self.bireducts[:_SHOWN]

@@ -9,7 +9,7 @@ import numpy as np
 
 from roughkit._engine import Walk, bireduct_clauses, minimal_hitting_sets, start_walk
 from roughkit.approximation.universe import Universe
-from roughkit.arrays import Integers
+from roughkit.arrays import Array, Integers
 from roughkit.data.names import Names
 from roughkit.data.table import Table
 from roughkit.errors import InputError, check_count, listing
@@ -19,6 +19,7 @@ from roughkit.reducts.bireduct_results import Bireduct, Bireducts, collect
 from roughkit.reducts.functions import check_rows, spell_variable
 from roughkit.reducts.problem import PairProblem, checked_epsilon
 from roughkit.reducts.sampling import Sampler
+from roughkit.relations.attribute import SLACK
 from roughkit.relations.model import Model
 
 _DRAWS_AT_ONCE = 16
@@ -99,9 +100,13 @@ def _check_permutation(table: Table, order: list[str | int]) -> None:
 
 
 def _result(problem: PairProblem, walk: Walk, order: Integers | None = None) -> Bireduct:
-    fitted = problem.fitted
-    rows = fitted.table.objects[fitted.rows.consistent_rows(walk.members, order)]
-    return Bireduct(fitted.names(sorted(walk.attributes)), rows)
+    rows = problem.fitted.rows.consistent_rows(walk.members, order)
+    return _bireduct(problem, sorted(walk.attributes), rows)
+
+
+def _bireduct(problem: PairProblem, attributes: Iterable[int], rows: Array) -> Bireduct:
+    table = problem.fitted.table
+    return Bireduct(problem.fitted.names(attributes), table.objects[rows], table.share(rows))
 
 
 def is_bireduct(
@@ -351,7 +356,7 @@ def sample_bireducts(
         True
     """
     check_count("sample", sample, MOST_DRAWS if time_limit in (None, math.inf) else math.inf)
-    limits, fewest = Limits(limit, time_limit), _fewest_rows(table, epsilon)
+    limits, least = Limits(limit, time_limit), 1 - _allowance(table, epsilon) / len(table)
     check_seed(seed)
 
     def draws() -> Iterator[Bireduct]:
@@ -367,26 +372,29 @@ def sample_bireducts(
     with threads(jobs):
         with limits.unstoppable(FITTING):
             problem = PairProblem(table, model, None)
-            draw = partial(Sampler(problem).draw, seed, fewest=fewest)
+            draw = partial(Sampler(problem).draw, seed, least=least)
         return collect(table, limits.stepwise(draws(), None), limits, sampled=True)
 
 
-def _fewest_rows(table: Table, epsilon: float | None) -> int:
-    return 0 if epsilon is None else len(table) - int(checked_epsilon(epsilon) * len(table))
+def _allowance(table: Table, epsilon: float | None) -> float:
+    """The number of rows that may be left out, or their relative weight, with room for rounding."""
+    most = len(table) * (1 if epsilon is None else checked_epsilon(epsilon))
+    return int(most) + 0.5 if table.relative_weights is None else float(most) * SLACK
 
 
 def _enumerate(problem: PairProblem, epsilon: float | None, gamma: bool) -> Iterator[Bireduct]:
     table, width = problem.fitted.table, len(problem.attributes)
-    fewest = _fewest_rows(table, epsilon)
+    budget = _allowance(table, epsilon)
     if gamma:
-        return (it for it in _gamma_bireducts(problem) if len(it.rows) >= fewest)
+        return (it for it in _gamma_bireducts(problem) if it.share >= 1 - budget / len(table))
     check_rows(
         table, MOST_ENUMERATED_ROWS, "listing all bireducts", "draw some with `sample_bireducts()`"
     )
-    costs, budget = np.repeat([0.0, 1.0], [width, len(table)]), len(table) - fewest
+    costs = np.repeat([0.0, 1.0], [width, len(table)])
+    costs[width:] = 1 if table.relative_weights is None else table.relative_weights
     batches = minimal_hitting_sets(bireduct_clauses(problem.fitted), costs=costs, budget=budget)
     return (
-        Bireduct(problem.fitted.names(np.flatnonzero(term[:width])), table.objects[~term[width:]])
+        _bireduct(problem, np.flatnonzero(term[:width]), ~term[width:])
         for batch in batches
         for term in batch.flags()
     )
@@ -406,7 +414,7 @@ def _gamma_bireducts(problem: PairProblem) -> Iterator[Bireduct]:
         fewer = [(*attributes[:i], *attributes[i + 1 :]) for i in range(len(attributes))]
         if all(doubts(subset) > own for subset in fewer):
             is_certain = ~np.isin(fitted.rows.merged, problem.empty.add(attributes).inconsistent)
-            yield Bireduct(fitted.names(attributes), fitted.table.objects[is_certain])
+            yield _bireduct(problem, attributes, is_certain)
         elif any(doubts(subset) == least for subset in fewer):
             return
         if own > least:

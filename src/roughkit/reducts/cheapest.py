@@ -61,10 +61,13 @@ class CheapestReduct(Reduct):
         set_aside: The columns that were no candidates, each with the reason.
         radii: The radius of each numeric column, in its own units.
         cuts: The cuts of each numeric attribute. A cut is midway between two values, and a value
-            equal to it counts as below it. It is text if no float lies between two times.
+            equal to it counts as below it. It is text if no float lies between two times, and the
+            last level below it for an ordinal attribute.
         printed_cuts: The cuts of the reduct's attributes, as text with few digits. They split the
             rows in the same way.
         dates: The columns whose radii and cuts are in days; for points in time, days since 1970.
+        ordinal: The ordinal columns, whose radii count in ranks.
+        weighted: Whether the rows differ in weight, so that every share is one of weight.
         preserve: The name of the criterion.
         epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
         model: A description of the model.

@@ -46,7 +46,10 @@ class _Distance:
     ) -> None:
         self._full, self._rows, degrees = full, full.fitted.rows, criterion.degrees
         # To tell whether a distance is 0, counting the concept's members is enough, and exact.
-        self._masses = np.bincount(self._rows.merged, degrees > 0 if exact else degrees)
+        weights = full.fitted.table.relative_weights
+        masses = degrees > 0 if exact else degrees if weights is None else degrees * weights
+        self._masses = np.bincount(self._rows.merged, masses)
+        self._weights = self._rows.copies if exact else full.fitted.weights
         inside, not_outside = sides(degrees, criterion.levels)
         self._sides = [np.bincount(self._rows.merged, it) > 0 for it in (~inside, not_outside)]
         self._by_boundary = criterion.name == "boundary"
@@ -80,7 +83,7 @@ class _Distance:
         apart = weigh(self._masses) + shared
         if not granules.is_intersection:
             shared = granules.meet(self._full).weigh(self._masses, xs)
-        return np.array([self._rows.weights[xs] * without_rounding(apart - 2 * shared, apart)] * 2)
+        return np.array([self._weights[xs] * without_rounding(apart - 2 * shared, apart)] * 2)
 
 
 class _Near(State):

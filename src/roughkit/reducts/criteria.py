@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -159,21 +159,28 @@ class Discernibility(Criterion):
 
     name, monotone = "discernibility", True
 
+    def __init__(self, *, by_weight: bool = True) -> None:
+        self._by_weight = by_weight
+
+    def _scores(self, granules: TableGranulation) -> Any:
+        return granules.weighted_scores if self._by_weight else granules.scores
+
     def score(self, space: TableSpace) -> float:
         """The score of a space."""
         return self.measure(space.scored)
 
     def measure(self, granules: TableGranulation) -> float:
         """The engine's score that has this criterion's name."""
-        return getattr(granules.scores, self.name).item()
+        return getattr(self._scores(granules), self.name).item()
 
     def guide(self, granules: TableGranulation, candidates: Integers) -> Array:
         """Score all candidates in one scan. On a large table the scores come from a sample."""
-        scores = granules.trial(candidates)[0] if len(candidates) else granules.scores
+        trial = granules.weighted_trial if self._by_weight else granules.trial
+        scores = trial(candidates)[0] if len(candidates) else self._scores(granules)
         if self.name != "dependency":
             return getattr(scores, self.name)
         # Often no attribute adds to the positive region yet. Then go by the conflicts resolved.
-        conflicts = max(1, -granules.scores.discernibility.item())
+        conflicts = max(1, -self._scores(granules).discernibility.item())
         return scores.dependency + scores.discernibility / (2 * conflicts)
 
     def guarded_rows(self, full: TableGranulation) -> Integers:
@@ -182,8 +189,10 @@ class Discernibility(Criterion):
 
     def start(self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction) -> State:
         """The first search state. Where it can, it tracks the remaining conflicts and no score."""
-        if epsilon or not empty.is_intersection or self.name not in PAIR_CRITERIA:
+        if epsilon or self.name not in PAIR_CRITERIA:
             return super().start(empty, full, epsilon)
+        if not empty.is_intersection:  # being an exact reduct does not depend on weights
+            return Criterion.start(type(self)(by_weight=False), empty, full, epsilon)
         return Conflicts.of(empty, self.guarded_rows(full))
 
 
@@ -238,7 +247,7 @@ class _Scored(State):
     def settled(self) -> bool:
         if self.criterion.is_monotone(self.granules):
             return self.reached
-        is_counted = self.criterion in TABLE_CRITERIA.values()  # at its best with no conflict
+        is_counted = isinstance(self.criterion, Discernibility)  # at its best with no conflict
         return is_counted and self.granules.is_intersection and not len(self.granules.inconsistent)
 
     def gains(self, candidates: Integers) -> Array:
@@ -250,7 +259,7 @@ class _Scored(State):
         Pairs are tried only when no single candidate gains much, and used only when the best pair
         gains more than twice as much as the best one that holds the greedy choice.
         """
-        if self.criterion not in TABLE_CRITERIA.values():  # a call for each pair would be too slow
+        if not isinstance(self.criterion, Discernibility):  # a call for each pair would be too slow
             return None
         now = self.gains(NONE).item()
         affordable = int((2 * _PAIR_WORK / max(1, self.granules.trial_cost())) ** 0.5)

@@ -80,7 +80,7 @@ class Problem:
 
     def merit(self, attributes: Integers) -> Floats:
         """The entropy score of each attribute alone."""
-        return self.empty.trial(attributes)[0].entropy
+        return self.empty.weighted_trial(attributes)[0].entropy
 
     def others(self, attributes: Sequence[int]) -> list[int]:
         """All attributes but the given ones."""

@@ -1,14 +1,14 @@
 """The result of a search for one reduct, with its attributes ordered by information gain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from roughkit._engine import TableGranulation
 from roughkit.arrays import NONE
-from roughkit.data.table import describe_omissions
+from roughkit.data.description import BY_WEIGHT, describe_omissions
 from roughkit.errors import listing
 from roughkit.execution import report
 from roughkit.greedy import TIE, pick
@@ -54,7 +54,7 @@ def most_telling_first(
     path: list[tuple[int, float, float, bool]] = []
     while len(left):
         report("Ordering the columns", len(path), len(attributes))
-        scores, exact = granules.trial(left)
+        scores, exact = granules.weighted_trial(left)
         best = pick(left, [scores.entropy], problem.merit)
         granules = granules.add([best])
         path.append((best, granules.dependency, scores.entropy[left == best].item(), exact))
@@ -62,8 +62,9 @@ def most_telling_first(
     full = granules.add(problem.others(attributes))
     if not path:
         return [], granules, full
-    low, (high, high_exact) = problem.empty.scores.entropy.item(), full.trial(NONE)
-    gain = high.entropy.item() - low
+    ends, are_exact = zip(*(it.weighted_trial(NONE) for it in (problem.empty, full)), strict=True)
+    low, high = (it.entropy.item() for it in ends)
+    gain = high - low
     steps = []
     for attribute, certain, entropy, exact in path:
         share = (entropy - low) / gain if gain > TIE * -low else 1.0
@@ -72,7 +73,7 @@ def most_telling_first(
                 problem.fitted.table.attributes[attribute],
                 certain,
                 1.0 if share > 1 - TIE else max(share, 0.0),
-                not (exact and high_exact),
+                not (exact and all(are_exact)),
             )
         )
     return steps, granules, full
@@ -95,6 +96,7 @@ class Certain:
         label: The value of the decision.
         rows: The number of rows in the class.
         certain: How many of them are in the positive region.
+        share: Their share of the class, by weight if the rows have weights.
 
     Examples:
         >>> import roughkit as rk
@@ -106,6 +108,7 @@ class Certain:
     label: Any
     rows: int
     certain: int
+    share: float = field(repr=False)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -134,10 +137,13 @@ class Reduct(Summarized):
         set_aside: The columns that were no candidates, each with the reason.
         radii: The radius of each numeric column, in its own units.
         cuts: The cuts of each numeric attribute. A cut is midway between two values, and a value
-            equal to it counts as below it. It is text if no float lies between two times.
+            equal to it counts as below it. It is text if no float lies between two times, and the
+            last level below it for an ordinal attribute.
         printed_cuts: The cuts of the reduct's attributes, as text with few digits. They split the
             rows in the same way.
         dates: The columns whose radii and cuts are in days; for points in time, days since 1970.
+        ordinal: The ordinal columns, whose radii count in ranks.
+        weighted: Whether the rows differ in weight, so that every share is one of weight.
         preserve: The name of the criterion.
         epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
         model: A description of the model.
@@ -167,6 +173,8 @@ class Reduct(Summarized):
     cuts: dict[str, list[Any]]
     printed_cuts: dict[str, list[str]]
     dates: list[str]
+    ordinal: list[str]
+    weighted: bool
     preserve: str
     epsilon: float
     model: str
@@ -189,7 +197,7 @@ class Reduct(Summarized):
         title = f"Keep {len(self.attributes):,} of {counted(len(self.candidates), 'column')}"
         subject = "to tell the rows apart" if self.target is None else f"for {self.target}"
         classes = [
-            [str(it.label), f"{it.rows:,}", f"{it.certain:,}", percent(it.certain / it.rows)]
+            [str(it.label), f"{it.rows:,}", f"{it.certain:,}", percent(it.share)]
             for it in self.classes
         ]
         return Summary(
@@ -199,6 +207,7 @@ class Reduct(Summarized):
                 TextTable([str(self.target), "rows", "certain", "share"], classes),
                 *self.verdict(),
                 *self._legend(),
+                *[BY_WEIGHT] * self.weighted,
                 *describe_omissions(self.dropped, self.set_aside),
                 f"Model: {self.model}; preserves {self.preserve}.",
             ],
@@ -208,14 +217,15 @@ class Reduct(Summarized):
         header = ["column", "explained", "certain", "role", "radius", "cuts"]
         rows = []
         for step in self.steps:
-            name, is_date = step.attribute, step.attribute in self.dates
+            name = step.attribute
+            unit = " days" if name in self.dates else " ranks" if name in self.ordinal else ""
             rows.append(
                 [
                     name,
                     "~" * step.estimated + percent(step.explained),
                     percent(step.dependency),
                     "required" if name in self.required else "core" if name in self.core else "",
-                    f"{self.radii[name]:.4g}{' days' * is_date}" if name in self.radii else "",
+                    f"{self.radii[name]:.4g}{unit}" if name in self.radii else "",
                     listing(self.printed_cuts.get(name, ()), most=3),
                 ]
             )

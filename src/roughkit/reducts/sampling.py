@@ -37,14 +37,14 @@ class Sampler:
         chosen, state = grow(replace(state, aim=aim), self._problem.attributes, self._problem.merit)
         return {a: state.left_out[i + 1] - state.left_out[i] for i, a in enumerate(chosen)}
 
-    def draw(self, seed: int, index: int, fewest: int = 0) -> Walk | None:
-        """A bireduct of at least `fewest` rows, or None if even all attributes gave fewer."""
+    def draw(self, seed: int, index: int, least: float = 0) -> Walk | None:
+        """A bireduct with at least a share `least` of the rows, or None if none was found."""
         rng = np.random.default_rng([seed, index])
-        attributes = list(self.choose(rng))
+        attributes, fitted = list(self.choose(rng)), self._problem.fitted
         while True:
             walk = start_walk(self._problem.empty, attributes)
             walk.offer(self._most_typical_first(attributes, rng))
-            if self._problem.fitted.rows.consistent_copies(walk.members) >= fewest:
+            if least <= 0 or fitted.table.share(fitted.rows.consistent_rows(walk.members)) >= least:
                 break
             if not (left := self._problem.others(attributes)):
                 return None

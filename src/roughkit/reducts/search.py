@@ -8,8 +8,8 @@ import numpy as np
 from roughkit._engine import TableGranulation
 from roughkit.approximation.universe import Levels, with_concept
 from roughkit.arrays import Array, Integers
+from roughkit.data.column import Column
 from roughkit.data.names import Names
-from roughkit.data.scale import midpoint, spell, threshold
 from roughkit.data.table import Table
 from roughkit.execution import cached_property, threads
 from roughkit.greedy import State, grow, indispensable, prune
@@ -225,7 +225,10 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
         for a, state in kept.items()
         if not fitted.model.joint and (pair := state.witness())
     }
-    names, (radii, cuts, temporal) = [step.attribute for step in steps], fitted.thresholds()
+    names, (radii, cuts, temporal, ordinal) = (
+        [step.attribute for step in steps],
+        fitted.thresholds(),
+    )
     return Reduct(
         attributes=names,
         core=fitted.names(sorted(core)),
@@ -241,13 +244,13 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
         candidates=list(table.attributes),
         set_aside=dict(table.set_aside),
         radii=radii,
-        cuts={name: [midpoint(*it) for it in own] for name, own in cuts.items()},
+        cuts={name: [Column.cut(*it) for it in own] for name, own in cuts.items()},
         printed_cuts={
-            name: [spell(threshold(*it).shown) for it in cuts[name]]
-            for name in names
-            if name in cuts
+            name: [Column.printed_cut(*it) for it in cuts[name]] for name in names if name in cuts
         },
         dates=temporal,
+        ordinal=ordinal,
+        weighted=fitted.is_weighted,
         preserve=problem.criterion.name,
         epsilon=float(problem.epsilon),
         model=fitted.model.describe(),
@@ -255,15 +258,17 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
 
 
 def _certain_by_class(granules: TableGranulation) -> list[Certain]:
-    decision, rows = granules.fitted.decision, granules.fitted.rows
+    fitted, decision = granules.fitted, granules.fitted.decision
     if decision is None or decision.numeric:
         return []
-    inconsistent = granules.inconsistent
-    doubts = np.bincount(
-        granules.fitted.classes[inconsistent], rows.weights[inconsistent], len(decision.counts)
+    is_certain = np.ones(len(granules), bool)
+    is_certain[granules.inconsistent] = False
+    counts, certain, whole = (
+        np.bincount(fitted.classes, it)[1:]
+        for it in (fitted.rows.copies * is_certain, fitted.weights * is_certain, fitted.weights)
     )
-    certain = decision.counts - doubts.astype(np.int64)
-    return list(map(Certain, decision.labels(), decision.counts[1:].tolist(), certain[1:].tolist()))
+    columns = decision.counts[1:], counts.astype(np.int64), certain / whole
+    return list(map(Certain, decision.labels(), *(it.tolist() for it in columns)))
 
 
 class _Informative(State):
@@ -286,9 +291,9 @@ class _Informative(State):
         """Each attribute's gain in nats, less twice what as many new granules gain by chance."""
         now, fitted = self._granules.scores, self._granules.fitted
         trial, _ = self._granules.trial(self._left)
-        rows = fitted.rows.weights[self._granules.inconsistent].sum()
+        rows = fitted.rows.copies[self._granules.inconsistent].sum()
         classes = max(2, 2 ** (-now.entropy.item() / rows))
-        copies = len(fitted.table) / len(fitted.rows.weights)  # duplicates add no evidence
+        copies = len(fitted.table) / len(fitted.rows.copies)  # duplicates add no evidence
         gain = (trial.entropy - now.entropy) * np.log(2) / copies
         return gain - (classes - 1) * (trial.granules - now.granules)
 

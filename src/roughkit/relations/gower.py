@@ -58,6 +58,10 @@ class Gower:
         with np.errstate(over="ignore"):  # infinitely far is as far as can be
             return np.ascontiguousarray((matrix - self._low) / self._range)
 
+    def scaled_values(self, a: int) -> Floats:
+        """The distinct values of one numeric column, rising, on the scale of `points`."""
+        return (self.columns[a].offsets() - self._low[a]) / self._range[a]
+
     def distances(self, queries: Floats) -> Floats:
         """The distances from scaled query points to every row, of shape (queries, rows).
 

@@ -1,7 +1,7 @@
 """The model: the options that say which rows of a table are indiscernible."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -219,6 +219,18 @@ class Model:
 
         changes = {"tolerances": rename(self.by_column()), "relations": rename(self.relations)}
         return self.per_attribute().replace(radius=None, **changes)
+
+    def restricted(self, names: Iterable[str]) -> "Model":
+        """Drop the options for all columns but some.
+
+        Args:
+            names: The columns whose options to keep.
+
+        Returns:
+            A model that is otherwise the same.
+        """
+        kept = self.renamed({name: name for name in names})
+        return kept.replace(joint=vars(self)["_given"]["joint"], metric=self.metric)
 
     def by_column(self) -> dict[str, Tolerance]:
         """Merge `radius` into `tolerances`; where both give a radius, `radius` wins.

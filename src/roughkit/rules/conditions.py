@@ -11,11 +11,13 @@ from roughkit.arrays import Codes, Floats, Integers, Mask
 from roughkit.compiler import kernel
 from roughkit.data.aligned import Rows
 from roughkit.data.column import Column
-from roughkit.data.scale import Threshold, differences, exact, spell, threshold
+from roughkit.data.scale import Threshold, differences, exact, spell
 from roughkit.execution import map_slices
 
 OPERATORS = ("≤", ">", "=", "≠", "is missing")
 _AT_MOST, _ABOVE, _EQUAL, _UNEQUAL, _MISSING = range(5)
+_COUNTED_GAP = 10
+"""Between whole numbers this close, a threshold is a whole number, as between ranks."""
 _SEMANTICS = {"unknown": 0, "any": 1, "value": 2}
 
 
@@ -25,8 +27,9 @@ class Condition:
 
     Attributes:
         attribute: The name of the attribute.
-        operator: '≤' or '>' for a numeric attribute, '=' or '≠' for a nominal one, or 'is missing'.
-        value: The threshold or the category, in the table's own values. It is None for 'is
+        operator: '≤' or '>' for a numeric attribute, '≤' or '≥' for an ordinal one, '=' or '≠' for
+            a nominal one, or 'is missing'.
+        value: The threshold, level or category, in the table's own values. It is None for 'is
             missing'.
 
     Examples:
@@ -94,6 +97,8 @@ class Test:
     def condition(self, column: Column) -> Condition:
         """The test as a `Condition`, in the values of the training column."""
         value: Any = None
+        if self.threshold and column.levels and self.operator == _ABOVE:
+            return Condition(column.name, "≥", column.levels[int(self.threshold.place) + 1])
         if self.threshold:
             value = self.threshold.shown
         elif self.operator != _MISSING:
@@ -118,19 +123,20 @@ class Tests:
         size, is_numeric, _ = self._traits[test.line]
         return math.log(len(self.columns)) + math.log(max(2, size - 1)) * (0.5 if is_numeric else 1)
 
-    def best(self, rows: Integers, is_positive: Mask, weight: float) -> Test | None:
+    def best(
+        self, rows: Integers, is_positive: Mask, masses: Integers, weight: float
+    ) -> Test | None:
         """The test with the highest FOIL gain on some rows, or None if there is no candidate.
 
-        A positive row counts `weight` times. A candidate must keep a positive row and exclude a
-        negative one. Ties go to the earlier attribute.
+        Each row counts by its entry in `masses`, and a positive one `weight` times that. A
+        candidate must keep a positive row and exclude a negative one. Ties go to the earlier
+        attribute.
         """
-        found = np.zeros((len(self.columns), 4))
+        found, sides = np.zeros((len(self.columns), 4)), (is_positive[rows], masses[rows])
 
         def search(part: slice) -> None:
             tally = np.empty((self._traits[part, 0].max(), 2), np.int64)
-            _search(
-                self._codes[part], self._traits[part], rows, is_positive, weight, tally, found[part]
-            )
+            _search(self._codes[part], self._traits[part], rows, *sides, weight, tally, found[part])
 
         map_slices(search, len(found), len(rows) + self._traits[:, 0].sum() / max(1, len(found)))
         if not found[:, 2].any():
@@ -140,12 +146,11 @@ class Tests:
         column, place = self.columns[line], None
         if operator <= _ABOVE:
             low, high = column.values[[code - 1, following - 1]]
-            is_count = column.is_whole and exact(high) - exact(low) == 1
-            place = (
-                Threshold(low.item(), low.item())
-                if is_count
-                else threshold(low, high, column.in_utc, rough=True)
-            )
+            if not column.levels and column.is_whole and exact(high) - exact(low) <= _COUNTED_GAP:
+                middle = low.item() + (high.item() - low.item()) // 2
+                place = Threshold(middle, middle)
+            else:
+                place = column.threshold(low, high, rough=True)
             code = column.count_up_to(place.place)
         return Test(line, operator, code, place, bool(self._traits[line, 2] == _SEMANTICS["any"]))
 
@@ -156,6 +161,7 @@ def _search(
     traits: Integers,
     rows: Integers,
     is_positive: Mask,
+    masses: Integers,
     weight: float,
     tally: Integers,
     found: Floats,
@@ -163,9 +169,9 @@ def _search(
     """Write each attribute's best test on `rows` into its row of `found`.
 
     `codes` is attributes by table rows, with 0 for a missing value. `traits[a]` holds the number of
-    codes, whether a is numeric, and its missing-value semantics. `is_positive` has a flag per table
-    row, and must be set for one of `rows`. `tally` is scratch space with two columns and a row per
-    code of the attribute that has the most.
+    codes, whether a is numeric, and its missing-value semantics. `is_positive` and the positive
+    `masses` have an entry for each of `rows`, of which one must be positive. `tally` is scratch
+    space with two columns and a row per code of the attribute that has the most.
 
     `found` must be zeroed. It gets the gain, the operator, the code and, for a threshold, the next
     higher code among `rows`. The code stays 0 if there is no candidate, and is 1 for 'is missing'.
@@ -174,8 +180,8 @@ def _search(
         size, is_numeric, kind = traits[a, 0], traits[a, 1], traits[a, 2]
         for code in range(size):
             tally[code, 0] = tally[code, 1] = 0
-        for x in rows:
-            tally[codes[a, np.uint64(x)], np.uint8(is_positive[np.uint64(x)])] += 1
+        for i, x in enumerate(rows):
+            tally[codes[a, np.uint64(x)], np.uint8(is_positive[i])] += masses[i]
         negatives = positives = 0
         for code in range(size):
             negatives, positives = negatives + tally[code, 0], positives + tally[code, 1]
@@ -198,7 +204,7 @@ def _search(
                 bad, good = bad + base_bad, good + base_good
                 if good and bad < negatives and (previous or operator > _ABOVE):
                     gain = good * (np.log(weight * good / (weight * good + bad)) - before + 1e-9)
-                    gain -= 1e-7 * (operator == _UNEQUAL)
+                    gain -= 1e-7 * masses[0] * (operator == _UNEQUAL)
                     if not found[a, 2] or gain > found[a, 0]:
                         found[a, 0], found[a, 1], found[a, 3] = gain, operator, code
                         found[a, 2] = previous if operator <= _ABOVE else code + (not code)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roughkit.arrays import Floats, Mask
-from roughkit.classifiers.predictor import Predictor
+from roughkit.arrays import NONE, Array, Floats, Integers, Mask
+from roughkit.classifiers.predictor import Predictor, without_resampling
 from roughkit.data.aligned import Rows
+from roughkit.data.description import BY_WEIGHT
 from roughkit.data.scale import HUGE, deviation
 from roughkit.data.table import Table, check_table
 from roughkit.execution import map_jobs, threads
@@ -38,7 +39,8 @@ class Rule:
         conditions: The conditions. A rule with none covers every row.
         decision: The class that the rule concludes.
         support: The number of training rows that meet the conditions and belong to that class.
-        confidence: The support as a share of all training rows that meet the conditions.
+        confidence: Their share of all training rows that meet the conditions, by weight if the rows
+            have weights.
         certain: Whether no training row of another class meets the conditions. A rule that is not
             certain is called possible.
 
@@ -115,7 +117,8 @@ class Rules(Predictor, Summarized):
         covered: The share of the training rows that some rule covers.
         classes: The labels of the classes.
         priors: The share of each of `classes` in the training rows.
-        columns: The attributes' types and values, by which new rows are encoded.
+        schema: The training table's `Schema`, through which new rows are read.
+        columns: The values of the training table's attributes.
 
     Examples:
         >>> import roughkit as rk
@@ -126,35 +129,63 @@ class Rules(Predictor, Summarized):
         ['yes']
     """
 
-    def __init__(self, table: Table, tests: Tests, found: Sequence[tuple[int, list[Test]]]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        copies: Integers,
+        tests: Tests,
+        found: Sequence[tuple[int, list[Test]]],
+        *,
+        weighted: bool,
+    ) -> None:
+        """Each row of the `table` stands for some `copies` in the table that the user gave."""
         decision = table.required_decision()
         super().__init__(table)
-        self.target, self.rows = table.target, len(table)
+        self.target, self.rows = table.target, int(copies.sum())
         self._tests = [own for _, own in found]
         self._spreads = [
             min(2 * deviation(it.offsets()) / it.unit, HUGE) or 1 if it.numeric else 1
             for it in tests.columns
         ]
         fired = _fired(self._tests, tests.rows)
-        counts = np.array(
-            [np.bincount(decision.codes[it], minlength=len(decision.counts))[1:] for it in fired]
-        )
-        counts = counts.reshape(len(found), len(self.classes))
-        self.covered = float(fired.any(axis=0).mean())
+        self._is_weighted = weighted
+
+        def by_class(weights: Array | None) -> Array:
+            parts = [
+                np.bincount(
+                    decision.codes[it],
+                    None if weights is None else weights[it],
+                    len(decision.counts),
+                )[1:]
+                for it in fired
+            ]
+            return np.reshape(parts, (len(found), len(self.classes)))
+
+        counts, masses = by_class(None), by_class(table.relative_weights)
+        supports = by_class(copies) if self.rows > len(table) else counts
+        self._evidence = counts[np.arange(len(found)), [label for label, _ in found]][:, None]
+        self.covered = table.share(np.flatnonzero(fired.any(axis=0)))
         self.rules = [
             Rule(
                 conditions=[test.condition(tests.columns[test.line]) for test in own],
                 decision=self.classes[label],
                 support=int(row[label]),
-                confidence=float(row[label] / row.sum()),
+                confidence=float(mass[label] / mass.sum()),
                 certain=bool(row[label] == row.sum()),
             )
-            for (label, own), row in zip(found, counts, strict=True)
+            for (label, own), row, mass in zip(found, supports, masses, strict=True)
         ]
         # A rule votes with the class counts of its rows, smoothed and tilted toward rare classes.
-        votes = (counts + self.priors) / self.priors**BALANCE
+        mean_weights = (masses.sum(axis=1) / counts.sum(axis=1))[:, None]
+        votes = (masses / mean_weights + self.priors) / self.priors**BALANCE
         self._votes = votes / votes.sum(axis=1, keepdims=True)
         self._strengths = 1 / (1.02 - self._votes.max(axis=1, initial=0))
+
+    @property
+    def attributes(self) -> list[str]:
+        """The attributes that the rules use, which are all that new rows need."""
+        lines = sorted({test.line for own in self._tests for test in own})
+        return [self.columns[line].name for line in lines]
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -178,9 +209,7 @@ class Rules(Predictor, Summarized):
                     for own in tests
                 ]
             )
-            nearest = (misses - 0.02 * np.log([[rule.support] for rule in self.rules])).argmin(
-                axis=0
-            )
+            nearest = (misses - 0.02 * np.log(self._evidence)).argmin(axis=0)
             weights[nearest, np.flatnonzero(uncovered)] = 1
         return weights, uncovered
 
@@ -313,6 +342,7 @@ class Rules(Predictor, Summarized):
             if self.rules
             else "No rule does better than chance. `prune=False` gives rules all the same."
         )
+        parts += [BY_WEIGHT] * self._is_weighted
         return Summary(
             f"{counted(len(self), 'rule')} for {self.target} ({counted(self.rows, 'row')})", parts
         )
@@ -389,13 +419,18 @@ def induce_rules(
     if hasattr(attributes, "objects"):
         table = table.subset(np.flatnonzero(np.isin(table.objects, attributes.objects)))
     table = table.keeping(getattr(attributes, "attributes", attributes))
+    weighted = table.relative_weights is not None
+    table, copies = without_resampling(table) if table.has_classes else (table, NONE)
     concepts = list(table.classes().values())
     columns = table.attribute_columns()
     tests = Tests(
         columns, list(map(ColumnOptions(table, model).semantics, table.attributes)), len(table)
     )
     with threads(jobs):
-        covers = map_jobs(lambda it: cover(tests, it, prune=prune), concepts, "Inducing rules")
-    return Rules(
-        table, tests, [(label, rule) for label, rules in enumerate(covers) for rule in rules]
-    )
+        covers = map_jobs(
+            lambda it: cover(tests, it, table.relative_weights, prune=prune),
+            concepts,
+            "Inducing rules",
+        )
+    found = [(label, rule) for label, rules in enumerate(covers) for rule in rules]
+    return Rules(table, copies, tests, found, weighted=weighted)

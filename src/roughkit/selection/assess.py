@@ -10,7 +10,7 @@ import numpy as np
 from roughkit._engine import MOST_SOFT_ROWS, SoftGranules, fit_model
 from roughkit.arrays import Integers
 from roughkit.data.column import Column
-from roughkit.data.roles import is_named_id
+from roughkit.data.roles import REPEATS
 from roughkit.data.table import Table
 from roughkit.errors import listing
 from roughkit.execution import check_seed, report, threads
@@ -218,9 +218,7 @@ def _chance_dependency(
     rows = rows[:: -(-len(rows) // most)]
     part = table.pick(names, decision, rows)
     columns, decision = part.attribute_columns(), part.column(decision.name)
-    model = model.renamed({name: name for name in part.columns}).replace(
-        joint=model.joint, metric=model.metric
-    )
+    model = model.restricted(part.columns)
     rng, found = np.random.default_rng(seed), []
     for _ in range(3 if 5 * len(rows) * len(names) < _SHUFFLED_CELLS else 1):
         order = shuffled(len(rows), None if groups is None else groups[rows], rng)
@@ -255,11 +253,4 @@ def _informative_missingness(sample: Sample, seed: int) -> list[str]:
 
 
 def _likely_groups(table: Table) -> list[str]:
-    identifiers = (
-        table.column(n) for n, why in table.set_aside.items() if why.startswith("identifier")
-    )
-    return [
-        it.name
-        for it in identifiers
-        if it.counts[1:].sum() >= (1.2 if is_named_id(it) else 2) * len(it.values)
-    ]
+    return [name for name, why in table.set_aside.items() if why.startswith(REPEATS)]

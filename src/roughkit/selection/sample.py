@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit._engine import DistinctRows, merge_rows
+from roughkit._engine import DistinctRows, merge_rows, repeat_beyond_chance
 from roughkit.arrays import Integers
 from roughkit.data.column import Column
 from roughkit.data.frames import column_of
@@ -86,20 +86,10 @@ class Sample:
         ]
 
 
-def _coincidence(columns: Sequence[Column], _: Sequence[int] = ()) -> float:
-    """The log of the chance that two rows are equal in these columns, were they independent."""
-    return sum(np.log(float(it.counts @ it.counts) / len(it.codes) ** 2) for it in columns)
-
-
 def _draw(table: Table, rows: DistinctRows, decision: Column, most: int) -> Integers:
     """The positions of the sampled rows. Each class gives a row in turn, until there are `most`."""
-    size = len(decision.codes)
-    copies = rows.weights[rows.shuffled] // np.gcd.reduce(rows.weights)
-    # Equal rows that chance cannot explain are copies, and no further evidence.
-    chance = 0.0
-    if copies.max() > 1:
-        chance = sum(table.store.apply(table.attributes, _coincidence), _coincidence([decision]))
-    if chance + np.log(size) < np.log(0.01):
+    copies = rows.copies[rows.shuffled] // np.gcd.reduce(rows.copies)
+    if repeat_beyond_chance(table, rows, decision):
         copies[:] = 1
     drawn = rows.first[rows.shuffled].repeat(copies)
     drawn = drawn[np.random.default_rng(0).permutation(len(drawn))]

@@ -8,7 +8,8 @@ import numpy as np
 
 from roughkit._engine import MOST_SOFT_ROWS, SoftGranules, TableGranulation
 from roughkit.arrays import Floats, Integers, Mask
-from roughkit.data.table import Table, describe_omissions
+from roughkit.data.description import describe_omissions
+from roughkit.data.table import Table
 from roughkit.errors import check_count
 from roughkit.execution import cached_property, check_seed, threads
 from roughkit.greedy import TIE, State, grow

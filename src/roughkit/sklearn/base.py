@@ -3,6 +3,7 @@
 import inspect
 import numbers
 import os
+import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,18 +14,21 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import validate_data
 
-from roughkit.data.aligned import Rows, align_columns, as_known
-from roughkit.data.column import Column
+from roughkit.data.build import EXCLUDED
+from roughkit.data.description import describe_omissions
 from roughkit.data.frames import as_frame, check_same_order, columns_of
+from roughkit.data.roles import NUMBERING
 from roughkit.data.scale import EXACT_WHOLE
+from roughkit.data.schema import WEIGHTS, as_schema
 from roughkit.data.source import ReadOptions, Source
 from roughkit.data.table import Table
 from roughkit.errors import InputError
 from roughkit.execution import threads
 from roughkit.relations.model import Model
+from roughkit.summary import printable
 
 _MODEL_OPTIONS = tuple(inspect.signature(Model).parameters)
-_TABLE_OPTIONS = "nominal", "numeric", "exclude", "not_id"
+_TABLE_OPTIONS = "nominal", "numeric", "ordinal", "schema", "exclude", "not_id"
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -36,6 +40,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     nominal: Any = None
     numeric: Any = None
+    ordinal: Any = None
+    weights: Any = None
+    schema: Any = None
     exclude: Any = None
     not_id: Any = None
     n_jobs: int | None = None
@@ -64,21 +71,44 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         named = getattr(self, "feature_names_in_", None)
         return [f"x{i}" for i in range(self.n_features_in_)] if named is None else list(named)
 
-    def _table(self, X: Any, y: Any = None) -> Table:
-        """The training table."""
-        check_same_order(None if y is None else X)
-        reading = ReadOptions(nominal=self.nominal, numeric=self.numeric)
-        columns = columns_of(self._checked(X, reset=True), reading)
-        source = Source(
-            [it._replace(name=name) for it, name in zip(columns, self._names(), strict=True)]
-        )
-        return Table(source, y, **self._options(_TABLE_OPTIONS))
+    def _source(self, X: Any, reading: ReadOptions, *, reset: bool) -> Source:
+        """The columns of the input, under the names that they had in `fit`."""
+        columns = columns_of(self._checked(X, reset=reset), reading)
+        named = zip(columns, self._names(), strict=True)
+        return Source([it if it.name == name else it._replace(name=name) for it, name in named])
 
-    def _rows(self, X: Any, known: Sequence[Column]) -> Rows:
-        """New rows, aligned with some of the training columns."""
-        columns = columns_of(self._checked(X, reset=False), as_known(known))
-        given = dict(zip(self._names(), columns, strict=True))
-        return align_columns(known, [given[it.name] for it in known], len(columns[0].codes))
+    def _table(self, X: Any, y: Any, sample_weight: Any) -> Table:
+        """The training table. What it leaves out unasked gets a warning."""
+        check_same_order(None if y is None and sample_weight is None else X)
+        if self.weights is not None and sample_weight is not None:
+            raise InputError("give either `weights` or sample_weight, not both")
+        options = self._options(_TABLE_OPTIONS)
+        options["weights"] = self.weights if sample_weight is None else sample_weight
+        reading = ReadOptions.for_types(
+            self.nominal, self.numeric, self.ordinal, as_schema(self.schema)
+        )
+        table = Table(source := self._source(X, reading, reset=True), y, **options)
+        numberings = [name for name, why in table.set_aside.items() if why.endswith(NUMBERING)]
+        if numberings and not (table.attributes or self.schema):  # nothing else can be meant
+            options["not_id"] = numberings
+            table = Table(source, y, **options)
+        self.schema_ = table.schema
+        own = self._options(("group", "membership")).values()
+        asked = {table.resolve(name) for name in own if isinstance(name, str)}
+        aside = {
+            name: why
+            for name, why in table.set_aside.items()
+            if why not in (EXCLUDED, WEIGHTS) and name not in asked
+        }
+        for line in describe_omissions(table.dropped, aside):
+            warnings.warn(printable(line), UserWarning, stacklevel=3)
+        return table
+
+    def _new_rows(self, X: Any) -> Any:
+        """New rows, for the schema to read. A path or a `Table` finds its columns by name."""
+        if isinstance(X, str | os.PathLike | Table):
+            return X
+        return self._source(X, ReadOptions(schema=self.schema_), reset=False)
 
     def _options(self, names: Sequence[str]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if hasattr(self, name)}

@@ -11,9 +11,10 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
 from roughkit.arrays import Array, Floats
 from roughkit.classifiers.nearest import NearestGranules
-from roughkit.classifiers.predictor import Predictor
+from roughkit.classifiers.predictor import Predictor, without_resampling
 from roughkit.classifiers.voting import Ballots, Vote
 from roughkit.data.aligned import Rows
+from roughkit.data.frames import column_of
 from roughkit.data.table import Table
 from roughkit.errors import InputError, check_count
 from roughkit.limits import MOST_DRAWS
@@ -25,13 +26,14 @@ from roughkit.sklearn.base import TableEstimator
 class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     """The scikit-learn interface around the `Predictor` that a subclass's `_learn` returns."""
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the classifier.
 
         Args:
             X: The training rows, as a frame or an array. It may mix numbers, categories and missing
                 values.
-            y: The class of each row.
+            y: The class of each row. A row without one is left out, with a warning.
+            sample_weight: The weight of each row, in place of the parameter `weights`.
 
         Returns:
             The fitted estimator.
@@ -42,17 +44,23 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             ValueError: scikit-learn's own checks refuse `X` or `y`, as for a continuous `y`.
         """
         self._require(y)
-        y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        y = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else y, warn=True)
+        is_known = column_of("y", y).codes > 0
+        if not (known := np.array(y[is_known].tolist() if y.dtype == object else y[is_known])).size:
+            raise InputError("Input y contains NaN alone, or is empty; it needs some classes")
+        assert_all_finite(known, input_name="y")
+        check_classification_targets(known)
         with self._threads():
-            table, model = self._table(X, y), self._model()
+            table, model = self._table(X, y, sample_weight), self._model()
             decision = table.required_decision()._replace(numeric=False)
             if decision.name in map(table.resolve, [*model.by_column(), *model.relations]):
                 raise InputError("a classifier compares classes by equality; give y no tolerance")
+            rows = table.objects[np.unique(decision.codes, return_index=True)[1]]
+            labels = known[(np.cumsum(is_known) - 1)[rows]]
+            self.classes_, self._order = np.unique(labels, return_index=True)
             table = table.with_columns(table.attribute_columns(), decision)
             self._predictor = self._learn(table, model)
+            self._predictor.schema = self.schema_
         return self
 
     def _learn(self, table: Table, model: Model) -> Predictor:
@@ -60,7 +68,7 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def _aligned(self, X: Any) -> Rows:
         check_is_fitted(self)
-        return self._rows(X, self._predictor.columns)
+        return self._predictor.align(self._new_rows(X))
 
     def _explanations(self, X: Any) -> list[Any]:
         with self._threads():
@@ -71,7 +79,8 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """Estimate the class probabilities of new rows.
 
         Args:
-            X: The rows, with the same columns as in `fit`.
+            X: The rows, with the same columns as in `fit`; or a `Table` or the path of a file,
+                which need only have the attributes in use.
 
         Returns:
             An array with a row for each row of `X` and a column for each of `classes_`.
@@ -82,13 +91,14 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """
         with self._threads():
             rows = self._aligned(X)
-            return self._predictor.probabilities(rows)
+            return self._predictor.probabilities(rows)[:, self._order]
 
     def predict(self, X: Any) -> Array:
         """Predict the class of each new row.
 
         Args:
-            X: The rows, with the same columns as in `fit`.
+            X: The rows, with the same columns as in `fit`; or a `Table` or the path of a file,
+                which need only have the attributes in use.
 
         Returns:
             The most probable of `classes_` for each row.
@@ -116,6 +126,10 @@ class RuleClassifier(_Classifier):
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
+        ordinal: The levels of some columns, lowest first, by name; or one scale, as in `Table`.
+        weights: The name of a column of row weights. Shares are then of weight, but evidence
+            still comes from rows, so scaling all weights changes nothing.
+        schema: The `Schema` of another table, which settles the types and roles.
         exclude: The columns to leave out.
         not_id: The columns to keep although they look like identifiers.
         n_jobs: The number of threads. None means one, and -1 means one per core.
@@ -123,6 +137,7 @@ class RuleClassifier(_Classifier):
     Attributes:
         rules_: The induced `Rules`.
         classes_: The labels of the classes, sorted.
+        schema_: How the columns were typed and spelled. New rows are read through it.
         n_features_in_: The number of columns seen in `fit`.
         feature_names_in_: Their names, if the input was a frame with text names.
 
@@ -165,7 +180,8 @@ class RuleClassifier(_Classifier):
         """Predict the class of each new row, and give the rules behind it.
 
         Args:
-            X: The rows, with the same columns as in `fit`.
+            X: The rows, with the same columns as in `fit`; or a `Table` or the path of a file,
+                which need only have the attributes in use.
 
         Returns:
             An `Explanation` for each row.
@@ -207,12 +223,17 @@ class BireductClassifier(_Classifier):
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
+        ordinal: The levels of some columns, lowest first, by name; or one scale, as in `Table`.
+        weights: The name of a column of row weights. Shares are then of weight, but evidence
+            still comes from rows, so scaling all weights changes nothing.
+        schema: The `Schema` of another table, which settles the types and roles.
         exclude: The columns to leave out.
         not_id: The columns to keep although they look like identifiers.
         n_jobs: The number of threads. None means one, and -1 means one per core.
 
     Attributes:
         classes_: The labels of the classes, sorted.
+        schema_: How the columns were typed and spelled. New rows are read through it.
         n_features_in_: The number of columns seen in `fit`.
         feature_names_in_: Their names, if the input was a frame with text names.
 
@@ -253,14 +274,15 @@ class BireductClassifier(_Classifier):
 
     def _learn(self, table: Table, model: Model) -> Vote:
         check_count("n_estimators", self.n_estimators, MOST_DRAWS)
-        model = model.renamed({name: name for name in table.attributes})
-        return Vote(table, model, self.n_estimators, self._seed())
+        model = model.restricted(table.attributes)
+        return Vote(without_resampling(table)[0], model, self.n_estimators, self._seed())
 
     def explain(self, X: Any) -> list[Ballots]:
         """Predict the class of each new row, and give the bireducts that voted.
 
         Args:
-            X: The rows, with the same columns as in `fit`.
+            X: The rows, with the same columns as in `fit`; or a `Table` or the path of a file,
+                which need only have the attributes in use.
 
         Returns:
             A `Ballots` for each row.
@@ -288,12 +310,17 @@ class GranuleNeighborsClassifier(_Classifier):
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
+        ordinal: The levels of some columns, lowest first, by name; or one scale, as in `Table`.
+        weights: The name of a column of row weights. Shares are then of weight, but evidence
+            still comes from rows, so scaling all weights changes nothing.
+        schema: The `Schema` of another table, which settles the types and roles.
         exclude: The columns to leave out.
         not_id: The columns to keep although they look like identifiers.
         n_jobs: The number of threads. None means one, and -1 means one per core.
 
     Attributes:
         classes_: The labels of the classes, sorted.
+        schema_: How the columns were typed and spelled. New rows are read through it.
         n_features_in_: The number of columns seen in `fit`.
         feature_names_in_: Their names, if the input was a frame with text names.
 
@@ -327,4 +354,4 @@ class GranuleNeighborsClassifier(_Classifier):
     def _learn(self, table: Table, model: Model) -> NearestGranules:
         for name in ("n_neighbors", "granule_size"):
             check_count(name, getattr(self, name))
-        return NearestGranules(table, self.n_neighbors, self.granule_size)
+        return NearestGranules(without_resampling(table)[0], self.n_neighbors, self.granule_size)

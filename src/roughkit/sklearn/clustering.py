@@ -34,14 +34,19 @@ class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
+        ordinal: The levels of some columns, lowest first, by name; or one scale, as in `Table`.
+        weights: The name of a column of row weights. Members count by them in `predict`; the
+            clusters do not depend on them, so `fit` takes no `sample_weight`.
+        schema: The `Schema` of another table, which settles the types and roles.
         exclude: The columns to leave out.
         not_id: The columns to keep although they look like identifiers.
         n_jobs: The number of threads. None means one, and -1 means one per core.
 
     Attributes:
         labels_: The cluster of each row, numbered from 0 in the order of first members. A singleton
-            has a label of its own.
+            has a label of its own, and a row of weight 0 has -1.
         granules_: The `Granules`, with the cost and the representatives.
+        schema_: How the columns were typed and spelled. New rows are read through it.
         n_features_in_: The number of columns seen in `fit`.
         feature_names_in_: Their names, if the input was a frame with text names.
 
@@ -91,10 +96,10 @@ class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         """
         options = self._options(("similar", "different", "distance", "time_limit"))
         with self._threads():
-            table = self._table(X)
+            table = self._table(X, None, None)
             self.granules_ = cluster(table, seed=self._seed(), **options)
-        self.labels_ = self.granules_.labels
-        self._columns = table.attribute_columns()
+        self.labels_ = np.full(table.source_rows, -1)
+        self.labels_[table.objects] = self.granules_.labels
         return self
 
     def predict(self, X: Any) -> Integers:
@@ -103,7 +108,8 @@ class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         A row goes to the granule in which its similar members most outnumber its dissimilar ones.
 
         Args:
-            X: The rows, with the same columns as in `fit`.
+            X: The rows, with the same columns as in `fit`; or a `Table` or the path of a file,
+                which need only have the attributes in use.
 
         Returns:
             The label of each row's granule, or -1 if the similar members outnumber the dissimilar
@@ -115,5 +121,5 @@ class CorrelationClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         with self._threads():
-            labels = self.granules_.assign_matrix(self._rows(X, self._columns).matrix())
+            labels = self.granules_.assign(self._new_rows(X))
         return np.array([-1 if label is None else label for label in labels])

@@ -64,6 +64,10 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
+        ordinal: The levels of some columns, lowest first, by name; or one scale, as in `Table`.
+        weights: The name of a column of row weights. Shares are then of weight, but evidence
+            still comes from rows, so scaling all weights changes nothing.
+        schema: The `Schema` of another table, which settles the types and roles.
         exclude: The columns to leave out.
         not_id: The columns to keep although they look like identifiers.
         n_jobs: The number of threads. None means one, and -1 means one per core.
@@ -71,6 +75,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     Attributes:
         selected_: The names of the kept columns, most informative first.
         result_: The `Selection` or the `Reduct`.
+        schema_: How the columns were typed and spelled. New rows are read through it.
         n_features_in_: The number of columns seen in `fit`.
         feature_names_in_: Their names, if the input was a frame with text names.
 
@@ -116,7 +121,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     relations: Any = None
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Choose the columns.
 
         Args:
@@ -124,6 +129,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
                 values.
             y: The decision of each row, nominal or numeric. It is required.
             groups: For 'predict', the group of each row, in place of the parameter `group`.
+            sample_weight: The weight of each row, in place of the parameter `weights`.
 
         Returns:
             The fitted estimator.
@@ -141,7 +147,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             refuse_options("needs method='predict', since a reduct is exact", **given)
         refuse_options("and groups cannot both be given", group=groups is not None and self.group)
         with self._threads():
-            table, model = self._table(X, y), self._model()
+            table, model = self._table(X, y, sample_weight), self._model()
             group = self.group if groups is None else groups
             options: dict[str, Any] = {"group": group, "seed": self._seed()}
             self.result_: Any

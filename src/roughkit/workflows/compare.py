@@ -10,7 +10,7 @@ import numpy as np
 from roughkit._engine import TableGranulation
 from roughkit.approximation.granulate import TableSpace, granulate
 from roughkit.approximation.space import accuracy
-from roughkit.arrays import Array, Integers
+from roughkit.arrays import Array, Integers, without_rounding
 from roughkit.data.table import Table, check_table
 from roughkit.errors import InputError, listing
 from roughkit.execution import map_jobs, threads
@@ -190,8 +190,8 @@ def _outcome(
     if fitted.decision and not fitted.decision.numeric:
         for label, concept in fitted.table.classes().items():
             lower, upper = regions(space, concept.astype(float), (0, 1))
-            local[label] = int(lower.sum()) / int(concept.sum())
-            accuracies[label] = accuracy(concept, lower, upper)
+            local[label] = space.objects.total(lower) / space.objects.total(concept)
+            accuracies[label] = accuracy(space.objects, concept, lower, upper)
     steps, _, full = most_telling_first(problem, list(reduce(problem)))
     plain, _ = grow(
         _PlainGreedy(problem.empty, problem.attributes), problem.attributes, problem.merit
@@ -217,9 +217,9 @@ class _PlainGreedy(State):
         if left and len(granules.inconsistent):
             scores, exact = granules.trial(np.array(left))
             after = 1 + scores.dependency / len(granules.fitted.table)
-            if not exact:
+            if granules.fitted.is_weighted or not exact:
                 after = np.array([granules.add([a]).dependency for a in left])
-            self._gains = np.rint((after - granules.dependency) * len(granules.fitted.table))
+            self._gains = without_rounding(after - granules.dependency, np.ones(len(left)))
 
     def add(self, attributes: Sequence[int]) -> Self:
         left = [a for a in self._left if a not in attributes]
@@ -371,4 +371,5 @@ def sweep(
 
 def _setting(table: Table, model: Model) -> Setting:
     space = granulate(table, model=model)
-    return Setting(model.beta, model.delta, space.dependency(), float(space.sizes.mean()))
+    size = np.average(space.sizes, weights=table.relative_weights)
+    return Setting(model.beta, model.delta, space.dependency(), float(size))

@@ -13,7 +13,7 @@ import numpy as np
 
 from roughkit._engine import merge_rows
 from roughkit.approximation.universe import with_concept
-from roughkit.arrays import Array, Integers
+from roughkit.arrays import Array, Floats, Integers
 from roughkit.data.names import as_names
 from roughkit.data.scale import deviation
 from roughkit.data.table import Table
@@ -172,8 +172,12 @@ def cross_validate(
         outcomes = map_jobs(job, splits, "Cross-validating")
     tested = np.concatenate([test for _, test in splits])
     score = metrics.r2_score if is_numeric else metrics.balanced_accuracy_score
+    weights = None if table.relative_weights is None else table.relative_weights[tested]
     chosen, everything = (
-        float(score(truth[tested], np.concatenate([it[k] for it in outcomes]))) for k in (1, 2)
+        float(
+            score(truth[tested], np.concatenate([it[k] for it in outcomes]), sample_weight=weights)
+        )
+        for k in (1, 2)
     )
     return Validation(
         metric="R²" if is_numeric else "balanced accuracy",
@@ -243,13 +247,14 @@ def _fold(
             [table.column(name).codes for name in attributes] or [np.ones(len(table), np.int32)]
         )
         matrix = np.where(codes > 0, codes, np.nan).astype(np.float32).T
-        return _predict(matrix[train], truth[train], matrix[test], seed)
+        weights = None if table.relative_weights is None else table.relative_weights[train]
+        return _predict(matrix[train], truth[train], weights, matrix[test], seed)
 
     everything = predict(part.attributes)
     return names, everything if len(names) == len(part.attributes) else predict(names), everything
 
 
-def _predict(known: Array, truth: Array, new: Array, seed: int) -> Array:
+def _predict(known: Array, truth: Array, weights: Floats | None, new: Array, seed: int) -> Array:
     """Predict the `new` rows by a random forest, which is a regressor if `truth` holds floats."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
@@ -258,4 +263,4 @@ def _predict(known: Array, truth: Array, new: Array, seed: int) -> Array:
         forest = RandomForestRegressor(_TREES, max_features=1 / 3, **options)
     else:
         forest = RandomForestClassifier(_TREES, **options)
-    return forest.fit(known, truth).predict(new)
+    return forest.fit(known, truth, weights).predict(new)

@@ -34,12 +34,12 @@ class DistributedModel(FittedModel):
         report("Merging equal rows")
         self.workers = workers
         super().__init__(distributed(workers, table), model)
-        self.weights, first = workers.put(self.rows.weights), workers.put(self.rows.first)
+        self.copies, first = workers.put(self.rows.copies), workers.put(self.rows.first)
         kept, fits, widths = set(table.attributes), [], []
         for part in self.table.store.parts:
             if names := [name for name in part.names if name in kept]:
                 fits.append(
-                    workers.submit(partial(_fit, model, names), part.table, first, self.weights)
+                    workers.submit(partial(_fit, model, names), part.table, first, self.copies)
                 )
                 widths.append(len(names))
         self.parts, outlines = (
@@ -52,16 +52,18 @@ class DistributedModel(FittedModel):
         self.is_equality = np.concatenate([*equality, self.encoded.relations.is_equality()])
 
     def _fit(self) -> FittedColumns:
-        return _fit_some(self.model, [], self.table, self.rows.first, self.rows.weights)
+        return _fit_some(self.model, [], self.table, self.rows.first, self.rows.copies)
 
     def thresholds(self) -> Thresholds:
         """The radii and cuts of all partitions, and then the decision's radius."""
-        own, (radii, cuts, temporal) = self.local.thresholds(), zip(*self._thresholds, strict=True)
+        parts, own = self._thresholds, self.local.thresholds()
         return Thresholds(
-            {name: it for part in radii for name, it in part.items() if name not in own.radii}
+            {name: r for it in parts for name, r in it.radii.items() if name not in own.radii}
             | own.radii,
-            {name: it for part in cuts for name, it in part.items()},
-            [name for part in temporal for name in part if name not in own.temporal] + own.temporal,
+            {name: cuts for it in parts for name, cuts in it.cuts.items()},
+            [name for it in parts for name in it.temporal if name not in own.temporal]
+            + own.temporal,
+            [name for it in parts for name in it.ordinal if name not in own.ordinal] + own.ordinal,
         )
 
     @cached_property
@@ -108,7 +110,7 @@ class DistributedModel(FittedModel):
             fetched = [it for part in self.workers.gather(futures) for it in part]
             relations = joined([*(fetched[at] for at in order), self.encoded.relations])
             yield (
-                EncodedRows(relations, self.rows.weights, self.rows.copies_agree),
+                EncodedRows(relations, self.rows.copies, self.rows.copies_agree),
                 range(len(batch)),
             )
 
@@ -128,7 +130,7 @@ class DistributedModel(FittedModel):
 
 def _fit_some(model: Model, names: list[str], table: Table, *rows: Integers) -> FittedColumns:
     table = narrowed(names, table)
-    return FittedColumns(table, model.renamed({name: name for name in table.columns}), *rows)
+    return FittedColumns(table, model.restricted(table.columns), *rows)
 
 
 def _fit(model: Model, names: list[str], table: Table, *rows: Integers) -> tuple[Any, Any]:

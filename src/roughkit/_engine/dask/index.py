@@ -46,7 +46,7 @@ class DistributedIndex(NeighborhoodIndex):
         for turn, run in enumerate(runs):
             pieces, _ = fitted.per_part(partial(row_partitions.cut, run), np.arange(width))
             join = partial(row_partitions.join, run)
-            self._partitions.append(self._submit(turn, join, pieces, fitted.weights))
+            self._partitions.append(self._submit(turn, join, pieces, fitted.copies))
         self._copied: list[int] = []
         self._indexes: list[Future] = []
         affordable = int(self._workers.memory / _BYTES_PER_COPIED_CELL / self.size)
@@ -141,7 +141,7 @@ class DistributedIndex(NeighborhoodIndex):
             copies, _ = self.fitted.per_part(copies_of, np.array([*self._copied, self.decision]))
             build = partial(_index_of, self.encoded.copies_agree)
             self._indexes = [
-                self._submit(k, build, copies, self.fitted.weights) for k in range(turns)
+                self._submit(k, build, copies, self.fitted.copies) for k in range(turns)
             ]
         own, *rest = (np.searchsorted(self._copied, it) for it in (np.array(attributes), *others))
         futures = [
