@@ -73,7 +73,6 @@ WAYS = {
     "strings": lambda batch, _: np.array(batch.rows(), object).astype(str),
     "pandas array": lambda batch, _: batch.to_pandas().to_numpy(),
     "csv": through_csv(lambda path: path),
-    "csv as a table": through_csv(lambda path: rk.read_table(path, header=True)),
     "csv by pandas": through_csv(pd.read_csv),
     "csv by polars": through_csv(lambda path: pl.read_csv(path, try_parse_dates=True)),
     "parquet": through_parquet,
@@ -94,7 +93,8 @@ def test_a_prediction_does_not_depend_on_the_batch_or_its_form(estimator, seed, 
     assert len(np.unique(alone, axis=0)) > 1
     for size in 1, 2, 5, 30:
         rows = rng.permutation(len(new))[:size]
-        for name, way in WAYS.items():
+        as_table = through_csv(lambda path: rk.read_table(path, schema=estimator.schema_))
+        for name, way in (WAYS | {"table": as_table}).items():
             found = predict(way(new[rows], tmp_path))
             np.testing.assert_allclose(found, alone[rows], rtol=1e-12, err_msg=name)
 

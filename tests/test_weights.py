@@ -231,7 +231,7 @@ def test_the_other_estimators_take_weights():
     y, X = columns.pop("d"), pl.DataFrame(columns)
     expected = rk.find_reduct(rk.Table(X, y, weights=weights), epsilon=0.3)
     assert RoughSelector("reduct", epsilon=0.3).fit(X, y, sample_weight=weights).result_ == expected
-    points = pl.DataFrame({"x": [0, 0.1, 0.2, 1, 1.1, 5], "w": [1, 1, 1, 9, 9, 0]})
+    points = pl.DataFrame({"x": [0.0, 0.1, 0.2, 1, 1.1, 5], "w": [1, 1, 1, 9, 9, 0]})
     fitted = CorrelationClustering(0.6, 0.6, weights="w").fit(points)
     assert fitted.labels_.tolist() == [0, 0, 0, 1, 1, -1]
     assert fitted.predict(pl.DataFrame({"x": [0.55], "w": [1]})).tolist() == [1]

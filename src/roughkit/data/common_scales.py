@@ -57,7 +57,7 @@ def suggest_orders(columns: Iterable[Column]) -> list[str]:
     for column in columns:
         is_text = not column.holds_numbers and _FEWEST_LABELS <= len(column.values) <= _MOST_LABELS
         if is_text and (found := _in_order(column.labels())):
-            by_scale[found[0] or column.name].append(column)
+            by_scale[found[0] or str(found[1])].append(column)
     hints = []
     for group in by_scale.values():
         shared = _in_order(list({label: None for it in group for label in it.labels()}))
