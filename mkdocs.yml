@@ -18,6 +18,7 @@ nav:
   - index.md
   - tutorial.md
   - tables.md
+  - files.md
   - models.md
   - reducts.md
   - prediction.md

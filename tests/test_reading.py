@@ -294,7 +294,7 @@ BAD = {
     "line 2 opens a quote": 'a,d / "1,n / 2,p',
     "no rows": "",
     "a header but no rows": "a,d",
-    "duplicate column name 'a'": "a,a,d / 1,2,n",
+    "duplicate column name 'x1'": "x1,,d / 1,2,n",
     "truncated": gzip.compress(CLEAN.encode())[:-20],
     "binary": bytes(range(256)) * 4,
     "damaged": workbook(one=[["a"], [1]])[:900],

@@ -5,10 +5,12 @@ import io
 import random
 import zipfile
 
+import polars as pl
 import pytest
 from test_reading import CLEAN, EUROPEAN, content
 
 import roughkit as rk
+from roughkit.io.write import write_frame
 
 FORMATS = ["csv", "tsv", "csv.gz", "xlsx", "parquet"]
 WORDS = [
@@ -80,3 +82,12 @@ def test_a_refused_write_leaves_the_old_file(cli, write, tmp_path):
     source, output = write(f"a,d / {'x' * 40_000},n / y,p"), write("old", "out.xlsx")
     assert "Excel cannot hold" in cli.refusal("reduce", source, "--target", "d", "--output", output)
     assert (output.read_text(), len(list(tmp_path.iterdir()))) == ("old", 2)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"a": ["'x'", "y"], "d": ["n", "p"]}, {"d": ["a b c", "a b c"]}, {"d": ["a;b", "c;d"]}],
+)
+def test_labels_are_quoted_where_reading_would_change_them(tmp_path, columns):
+    write_frame(pl.DataFrame(columns), tmp_path / "out.csv")
+    assert rk.read_table(tmp_path / "out.csv").to_frame().to_dict(as_series=False) == columns

@@ -1,7 +1,7 @@
 """A grid of text cells with named columns: what every text format and spreadsheet is read into."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -13,7 +13,7 @@ from roughkit.errors import InputError
 
 MOST_CELLS = 1_000_000_000
 MOST_IMPLIED_CELLS = 50_000_000
-"""The limit for a file that leaves cells out: sparse ARFF, or a sheet with far-flung cells."""
+"""The limit for a file that leaves cells out: a sparse format, or a sheet with far-flung cells."""
 _CELLS_AT_ONCE = 1 << 20
 _SAMPLED_CELLS = 200_000
 
@@ -33,6 +33,7 @@ class Grid:
         notes: Sentences that report the choices made while reading.
         numbers: The columns that were parsed as numbers while they were read, by position. Their
             entries in `cells` are null.
+        set_aside: For each column that is no part of the table proper, the reason.
     """
 
     names: list[str]
@@ -41,6 +42,7 @@ class Grid:
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     numbers: dict[int, pl.Series] = field(default_factory=dict)
+    set_aside: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_columns(cls, names: list[str], columns: list[pl.Series], lines: Integers) -> Self:
@@ -90,6 +92,11 @@ class Grid:
         for place, series in self.numbers.items():
             texts[place] = "" if series[index] is None else str(series[index])
         return texts
+
+    def with_empty(self, marks: Collection[str]) -> Self:
+        """The grid with empty cells in the place of some marks, which other formats do not know."""
+        is_mark = self.cells.str.strip_chars().is_in(list(marks)).fill_null(False)
+        return replace(self, cells=self.cells.set(is_mark, None)) if is_mark.any() else self
 
     def without_columns(self, indices: set[int]) -> Self:
         """The grid of the other columns."""

@@ -11,6 +11,7 @@ from roughkit.data.notation import tidy
 from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.errors import InputError
 from roughkit.io.delimited import lines_of
+from roughkit.io.headers import only_decision
 
 OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@(?:relation|attribute)\b", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -18,9 +19,13 @@ _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(.*)")
 _FIELD = re.compile(rf"(\s*+(?:\d+\s+)?(?:{_QUOTED})\s*|[^,%]*+)(,|%.*|$)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_DATES = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
-    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p",
+    "y": "Y", "yy": "y", "yyy": "Y", "M": "m", "MMM": "b", "MMMM": "B", "d": "d", "D": "j",
+    "E": "a", "EEEE": "A", "H": "H", "h": "I", "a": "p", "m": "M", "s": "S", "S": "f",
+    "Z": "z", "X": "z", "z": "Z",
 }  # fmt: skip
+"""For a run of at least so many letters in a Java date pattern, the directive of `strptime`."""
+_SHORT_MILLISECONDS = re.compile(r"(?<=:\d\d[.,])\d\d?(?!\d)")
+_LABEL_COUNT = re.compile(r":(?:.*\s)?-C\s+(-?[1-9]\d{0,8})\b")
 
 
 class _Attribute(NamedTuple):
@@ -33,11 +38,15 @@ class _Attribute(NamedTuple):
 
 
 def read_arff(text: str, reading: ReadOptions) -> Source:
-    """The columns of an ARFF or KEEL file. The decision is the last, or KEEL's one output."""
+    """The columns of an ARFF or KEEL file.
+
+    The decision is the last, unless KEEL's outputs or MEKA's `-C` in the relation name others.
+    """
     stripped = enumerate(map(str.strip, lines_of(text)), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
     attributes: list[_Attribute] = []
     roles: dict[str, list[str]] = {}
+    labels = -1  # how many of the first attributes are labels; if negative, of the last
     for number, line in lines:
         keyword, rest = [*line.split(maxsplit=1), ""][:2]
         keyword = keyword.lower()
@@ -47,7 +56,9 @@ def read_arff(text: str, reading: ReadOptions) -> Source:
             attributes.append(_attribute(number, rest))
         elif keyword in ("@input", "@inputs", "@output", "@outputs"):
             roles[keyword.removesuffix("s")] = [_unquote(name) for name in _fields(rest)]
-        elif keyword != "@relation":
+        elif keyword == "@relation":
+            labels = int(match[1]) if (match := _LABEL_COUNT.search(rest)) else labels
+        else:
             raise InputError(f"line {number}: expected @attribute or @data, not {line[:30]!r}")
     if not attributes:
         raise InputError("the table is empty: no @attribute is declared")
@@ -55,15 +66,15 @@ def read_arff(text: str, reading: ReadOptions) -> Source:
     if any(line[0] == "{" for _, line in body):
         check_cells(len(body) * len(attributes), MOST_IMPLIED_CELLS, "the sparse file")
     names = [attribute.name for attribute in attributes]
-    outputs = roles.get("@output", names[-1:])
+    outputs = roles.get("@output", names[:labels] if labels > 0 else names[labels:])
     inputs = {*roles.get("@input", names), *outputs}
     declared = Declarations(
-        target=outputs[0] if len(outputs) == 1 else None,
         nominal={it.name for it in attributes if not it.numeric},
         numeric={it.name for it in attributes if it.numeric},
         set_aside={name: "not among the file's inputs" for name in names if name not in inputs},
     )
     grid = Grid.from_records(names, _records(body, attributes))
+    declared.target, grid.notes = only_decision(outputs)
     return type_cells(grid, reading, declared, marks=())
 
 
@@ -85,9 +96,11 @@ def _attribute(number: int, text: str) -> _Attribute:
         return _Attribute(name, word != "string", "0")
     if word == "date":
         java = _unquote(_fields(kind[4:])[0]) or "yyyy-MM-dd'T'HH:mm:ss"
-        form = re.sub(r"'([^']*)'|(\w)\2*", lambda it: it[1] or _JAVA_DATES.get(it[0], it[0]), java)
+        form = re.sub(r"'([^']*)'|([a-zA-Z])\2*", _directive, java.replace("%", "%%"))
 
         def to_iso(value: str) -> str:
+            if "%f" in form:  # Java counts milliseconds, so .5 is .005
+                value = _SHORT_MILLISECONDS.sub(lambda it: it[0].zfill(3), value)
             try:
                 return str(datetime.datetime.strptime(value, form)).removesuffix(" 00:00:00")
             except (ValueError, re.error):
@@ -98,6 +111,14 @@ def _attribute(number: int, text: str) -> _Attribute:
         f"line {number}: unknown type {kind!r} of {name!r}; "
         "the types are numeric, real, integer, string, date, and a list such as {no, yes}"
     )
+
+
+def _directive(match: re.Match[str]) -> str:
+    """Translate quoted text, or a run of one letter, in a Java date pattern."""
+    if match[2] is None:
+        return match[1] or "'"
+    runs = (match[0][:length] for length in (4, 3, 2, 1))
+    return next((f"%{_JAVA_DATES[it]}" for it in runs if it in _JAVA_DATES), match[0])
 
 
 def _fields(text: str) -> list[str]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from roughkit.data.grid import Grid
 from roughkit.data.source import ReadOptions
 from roughkit.errors import InputError
+from roughkit.io.headers import is_number
 from roughkit.io.layout import Line, lay_out
-from roughkit.io.regular import read_regular
+from roughkit.io.regular import has_lone_return, read_regular
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SAMPLE_LINES = 30
@@ -18,6 +19,9 @@ _SAMPLE_WIDTH = 2000
 _WORTH_POLARS = 1 << 18
 _TOO_WIDE_FOR_POLARS = 1000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_TAB_OUTSIDE_QUOTES = re.compile(r'("[^"]*")|\t')
+_ALIGNED_NUMBERS = re.compile(r"[-+.\d]+ {2,}[-+.\d]+ +[-+.\d]")
+_LONGEST_CELL = 2**31 - 1
 
 
 def read_delimited(
@@ -26,10 +30,18 @@ def read_delimited(
     """Split delimited text into a grid.
 
     `utf8` is the same text as UTF-8 bytes or as a file, if available, which saves a copy.
-    `usually_bare` says that this kind of file usually has no header.
+    `usually_bare` says that this kind of file usually has no header. The lines in
+    `reading.skip_lines` must be empty by now.
     """
     declared = re.match(r'"?sep=(.)"?\s*$', next(lines_of(text), ""))
     separator = reading.separator or (declared[1] if declared else find_separator(text))
+    notes = []
+    if separator == " " and not (reading.separator or declared) and _is_one_column(text):
+        separator = ","
+        notes.append("Read as one column (`separator=' '` splits it at spaces).")
+    if _has_single_quotes(text, separator):
+        text, utf8 = text.replace("'", '"'), None
+        notes.append("Cells are in single quotes.")
     lines = split_lines(text, separator)
     if declared:
         next(lines, None)
@@ -44,9 +56,13 @@ def read_delimited(
         rows = [] if needs_text else [cells for _, cells in head]
         # A nameless column may be among the nominal ones too.
         labels = {i for i, it in enumerate(names) if it in labelled or (reading.nominal and not it)}
-        return read_regular(utf8 or text.encode(), start, separator, names, first, rows, labels)
+        content, empty = utf8 or text.encode(), sum(it > first for it in reading.skip_lines)
+        if "\r" in text and has_lone_return(content):
+            return None
+        return read_regular(content, start, separator, names, first, rows, labels, empty)
 
-    grid = lay_out(lines, reading.header, usually_bare=usually_bare, shortcut=shortcut)
+    grid = lay_out(lines, reading, usually_bare=usually_bare, shortcut=shortcut)
+    grid.notes[:0] = notes
     grid.separator = separator
     if separator != "," and len(grid.names) > 1:
         grid.notes.insert(0, f"Cells are separated by {SEPARATORS.get(separator, separator)}.")
@@ -58,14 +74,42 @@ def lines_of(text: str) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text))
 
 
+def _sample(text: str) -> list[str]:
+    lines = (line.strip("\r\n ")[:_SAMPLE_WIDTH] for line in lines_of(text) if line.strip())
+    return list(itertools.islice(lines, _SAMPLE_LINES))
+
+
 def find_separator(text: str) -> str:
     """The separator that gives the first lines the most regular shape."""
     from clevercsv import Detector
 
-    lines = (line.strip("\r\n ")[:_SAMPLE_WIDTH] for line in lines_of(text) if line.strip())
-    sample = "\n".join(line for line, _ in zip(lines, range(_SAMPLE_LINES), strict=False))
-    dialect = Detector().detect(re.sub("[ \0]+", " ", sample), delimiters=list(SEPARATORS))
-    return (dialect and dialect.delimiter) or ","
+    lines = _sample(text)
+    sample = re.sub("[ \0]+", " ", "\n".join(lines))
+    dialect = Detector().detect(sample, delimiters=list(SEPARATORS))
+    found = (dialect and dialect.delimiter) or ","
+    return " " if found == "\t" and _ALIGNED_NUMBERS.match(lines[-1]) else found
+
+
+def _is_one_column(text: str) -> bool:
+    """Whether a lone word on the first line names one column, rather than being a table's title."""
+    first, *rows = [line.split() for line in _sample(re.sub('"[^"]*"', "x", text[: 1 << 16]))] or [
+        []
+    ]
+    if len(first) != 1 or not rows:
+        return False
+    if len(set(map(len, rows))) > 1:
+        return True
+    top, below = ([is_number(cell) for cell in row] for row in (rows[0], rows[-1]))
+    return not (all(top) or (not any(top) and (len(top) > 2 or any(below))))
+
+
+def _has_single_quotes(text: str, separator: str) -> bool:
+    """Whether the text has single quotes, all of them around whole cells, and no double ones."""
+    if "'" not in text[: 1 << 16]:
+        return False
+    edge = rf"[{re.escape(separator)}\r\n]"
+    cell = rf"""(?:[^'"]*{edge})?+ *'(?![=@])[^'"\r\n]*+' *(?={edge}|\Z)"""
+    return re.fullmatch(rf"""(?:{cell})++[^'"]*+""", text) is not None
 
 
 def split_lines(text: str, separator: str, first: int = 1) -> Iterator[Line]:
@@ -74,9 +118,10 @@ def split_lines(text: str, separator: str, first: int = 1) -> Iterator[Line]:
 
     def feed() -> Iterator[str]:
         nonlocal ended
-        yield from map(str.strip, lines_of(text)) if separator == " " else lines_of(text)
+        yield from map(_spaced, lines_of(text)) if separator == " " else lines_of(text)
         ended = True
 
+    csv.field_size_limit(_LONGEST_CELL)  # Polars, which reads the large files, has no limit
     reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True)
     number = first
     try:
@@ -86,7 +131,10 @@ def split_lines(text: str, separator: str, first: int = 1) -> Iterator[Line]:
             yield number, cells
             number = first + reader.line_num
     except csv.Error:
-        raise InputError(
-            f"line {number} opens a quote that is not closed, or has a cell of more than "
-            f"{csv.field_size_limit():,} characters"
-        ) from None
+        raise InputError(f"line {number} opens a quote that is not closed") from None
+
+
+def _spaced(line: str) -> str:
+    """A line of cells between spaces, where a tab counts as a space."""
+    line = line.strip()
+    return _TAB_OUTSIDE_QUOTES.sub(lambda it: it[1] or " ", line) if "\t" in line else line

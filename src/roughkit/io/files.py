@@ -17,6 +17,9 @@ _WORTH_MAPPING = 1 << 24
 MOST_BYTES = 4 << 30
 MOST_EXPANSION = 100
 ALWAYS_EXPANDED_BYTES = 128 << 20
+CELL_OPTIONS = "header", "decimal", "dates", "na", "not_na"
+TEXT_OPTIONS = "sheet", "encoding", "separator", "skip_lines", *CELL_OPTIONS
+"""The options that a file of typed values leaves no room for."""
 
 
 @contextmanager
@@ -75,4 +78,28 @@ def decode(data: Any, encoding: str | None) -> tuple[str, str]:
     from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    encoding = decoded.original_encoding or "utf-8"
+    if not encoding.startswith("utf"):
+        _refuse_damaged_utf8(str(data, "utf-8", "replace"))
+    return decoded.unicode_markup or "", encoding
+
+
+def _refuse_damaged_utf8(text: str) -> None:
+    """Refuse text in which UTF-8 explains at least half of the characters beyond ASCII."""
+    if 0 < 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
+        line = len(text[: text.index("\ufffd") + 1].encode().splitlines())
+        raise InputError(
+            f"line {line} has a byte that is not UTF-8 like the rest; mend it or give `encoding`"
+        )
+
+
+@contextmanager
+def refusing_damage(form: str) -> Iterator[None]:
+    """Turn whatever a library raises over a damaged file into an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(f"it is damaged, or no {form} ({cause})") from None

@@ -2,13 +2,15 @@
 
 import codecs
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from roughkit.data.cells import type_cells
-from roughkit.data.source import ReadOptions, Source
+from roughkit.data.grid import Grid
+from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.io import arff, orange, rseslib
+from roughkit.io import arff, matrices, orange, rseslib, skipping, statistical
 from roughkit.io.delimited import read_delimited
 from roughkit.io.files import decode, naming, read_bytes
 from roughkit.io.parquet import Part, parts_of, read_parquet, refuse_text_options
@@ -34,31 +36,51 @@ def _read(path: Path, reading: ReadOptions) -> Source:
         from roughkit.io.spreadsheet import read_spreadsheet
 
         reading.refuse("a workbook", "encoding", "separator")
-        return type_cells(read_spreadsheet(bytes(data), reading), reading)
+        return _typed(read_spreadsheet(bytes(data), reading), reading)
     if data[:4] == b"\xd0\xcf\x11\xe0":
         raise InputError("it is an old or password-protected Excel file; save it as plain .xlsx")
+    if match := statistical.OPENING.match(data[:200]):
+        return statistical.read_statistical(bytes(data), str(match.lastgroup), path, reading)
+    if matrices.MATLAB_OPENING.match(data[:20]):
+        return matrices.read_matlab(bytes(data), reading)
     reading.refuse("a text file", "sheet")
     text, encoding = decode(data, reading.encoding)
+    if reading.skip_lines:
+        text, emptied = skipping.blank_lines(text, reading.skip_lines)
+        reading = replace(reading, skip_lines=emptied)
     suffixes = {suffix.lower() for suffix in path.suffixes}
-    if read := _declaring_reader(text, suffixes):
+    if read := _declaring_reader(text, suffixes, reading):
         reading.refuse("a file that declares its columns", "separator", "header")
         source = read(text, reading)
     else:
-        is_utf8 = encoding == "utf-8" and data[:3] != codecs.BOM_UTF8
-        utf8 = None if not is_utf8 else data if isinstance(data, bytes) else path
+        is_same = encoding == "utf-8" and data[:3] != codecs.BOM_UTF8 and not reading.skip_lines
+        utf8 = None if not is_same else data if isinstance(data, bytes) else path
         del data  # these are large
         grid = read_delimited(text, reading, utf8, usually_bare=bool(suffixes & {".data", ".test"}))
         del text, utf8
-        source = type_cells(grid, reading)
+        source = _typed(grid, reading)
     if encoding != "utf-8":
         source.notes.insert(0, f"The text is in {encoding} (`encoding` names another).")
     return source
 
 
-def _declaring_reader(text: str, suffixes: set[str]) -> Callable[[str, ReadOptions], Source] | None:
-    """The reader for a format with a header of its own, if the text has one."""
+def _typed(grid: Grid, reading: ReadOptions) -> Source:
+    return type_cells(grid, reading, Declarations(set_aside=grid.set_aside))
+
+
+def _declaring_reader(
+    text: str, suffixes: set[str], reading: ReadOptions
+) -> Callable[[str, ReadOptions], Source] | None:
+    """The reader for a format that declares its columns, if the text is in one."""
     if arff.OPENING.match(text):
         return arff.read_arff
     if rseslib.OPENING.match(text):
         return rseslib.read_rseslib
-    return orange.read_orange if ".tab" in suffixes and orange.is_orange(text) else None
+    if rseslib.RSES_OPENING.match(text):
+        return rseslib.read_rses
+    is_tab = ".tab" in suffixes
+    if reading.separator and not is_tab:  # the formats below are also plain delimited text
+        return None
+    if matrices.LIBSVM_OPENING.match(text):
+        return matrices.read_libsvm
+    return orange.read_orange if orange.is_orange(text, is_tab=is_tab) else None

@@ -16,6 +16,7 @@ from roughkit.data.column import Column
 from roughkit.data.frames import NAMELESS_INDEX, from_polars, with_index_aside
 from roughkit.data.source import ReadOptions, Source
 from roughkit.errors import InputError, listing
+from roughkit.io.files import TEXT_OPTIONS
 from roughkit.machine import check_memory, check_polars
 
 _BYTES_PER_CELL = 16
@@ -39,7 +40,7 @@ class Part(NamedTuple):
 
 def refuse_text_options(reading: ReadOptions) -> None:
     """Parquet declares its types and missing values, so no option for text applies."""
-    reading.refuse("Parquet", "sheet", "encoding", "separator", "header", "decimal", "dates", "na")
+    reading.refuse("Parquet", *TEXT_OPTIONS)
 
 
 def parts_of(path: Path) -> list[Part]:

@@ -47,19 +47,17 @@ def read_regular(
     first: int,
     head: Sequence[list[str]],
     labels: set[int],
+    empty: int,
 ) -> Grid | None:
     """Read UTF-8 data from byte `start`, on line `first`; None unless each line is one full row.
 
     Columns that hold only plain numbers in the `head` rows are parsed while they are read, unless
     that might lose something, such as leading zeros. `labels` gives the positions of the columns
     declared nominal, which are parsed only if they hold integers in their usual spelling.
+    `empty` is the number of lines that are known to be empty, and so need not be full rows.
     """
-    data = (
-        np.frombuffer(content, np.uint8)
-        if isinstance(content, bytes)
-        else np.memmap(content, mode="r")
-    )
-    byte_counts = _count_bytes(np.asarray(data[start:]), separator)
+    data = _as_array(content)
+    byte_counts = _count_bytes(data[start:], separator)
     rows = byte_counts.line_ends + (data[-1] != ord("\n"))
     del data
     check_cells(rows * len(names), MOST_CELLS, "the file")
@@ -84,10 +82,11 @@ def read_regular(
         grid = Grid.from_columns(names, frame.get_columns(), np.arange(first, first + len(frame)))
         inside = byte_counts.quotes and grid.cells.str.count_matches(separator, literal=True).sum()
         # Polars pads a short row with missing values, so count the separators.
-        if len(frame) != rows or byte_counts.separators - int(inside) != rows * (len(names) - 1):
+        separators = (rows - empty) * (len(names) - 1)
+        if len(frame) != rows or byte_counts.separators - int(inside) != separators:
             return None
         blank = _blank_rows(frame)
-        if parsed and (len(blank) or not _says_all(grid, frame)):
+        if parsed and (len(blank) > empty or not _says_all(grid, frame)):
             return None
         return grid.without_rows(blank) if len(blank) else grid
 
@@ -99,6 +98,23 @@ def read_regular(
     }
     grid = attempt(parsed, marks) if parsed and not byte_counts.leading_zeros else None
     return attempt(set(), []) if grid is None else grid
+
+
+def has_lone_return(content: Path | bytes) -> bool:
+    """Whether a carriage return ends a line by itself. Polars would take it for part of a cell."""
+    data = _as_array(content)
+
+    def check(part: slice) -> bool:
+        returns = np.flatnonzero(data[part] == ord("\r")) + part.start
+        return bool((data.take(returns + 1, mode="clip") != ord("\n")).any())
+
+    return any(map_slices(check, len(data), 0.3, longest=_BYTES_AT_ONCE))
+
+
+def _as_array(content: Path | bytes) -> Array:
+    if isinstance(content, bytes):
+        return np.frombuffer(content, np.uint8)
+    return np.asarray(np.memmap(content, mode="r"))
 
 
 def _plain_columns(names: list[str], head: Sequence[list[str]]) -> tuple[set[int], list[str]]:

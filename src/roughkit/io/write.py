@@ -118,7 +118,18 @@ def _as_text(frame: pl.DataFrame, separator: str) -> str:
     is_empty = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")  # a blank line
     marked = pl.when(is_empty).then(pl.lit("NA")).otherwise(pl.first()).alias(body.columns[0])
     body = body.with_columns(marked)
-    return "".join(it.write_csv(separator=separator, include_header=False) for it in (header, body))
+    # Quotes keep a reader from splitting a lone column, or taking single quotes off labels.
+    risky = r"[ ;|\t]|^'.*'$" if frame.width == 1 else "^'.*'$"
+    is_risky = pl.any_horizontal(pl.all().str.contains(risky).any())
+    is_quoted = any(it.select(is_risky).item() for it in (header, body))
+    return "".join(
+        it.write_csv(
+            separator=separator,
+            include_header=False,
+            quote_style="non_numeric" if is_quoted else "necessary",
+        )
+        for it in (header, body)
+    )
 
 
 def _guarded(texts: pl.Series) -> pl.Series:
