@@ -144,6 +144,8 @@ def test_the_command_line_names_the_flag(cli, write):
     [
         "id,outcome / 1,Response / 2,Stable",
         "before,after / Response,Response / Stable,Response / Stable,Stable",
+        "a,b,outcome / x,y,Stable / ,y,Stable / x,y,Response / x,z,Stable",
+        "one,other / Why?,What for? / How?,In what way? / When?,Which day?",
         "Respondent ID,a,b / ,Yes,No / 2,No,No / 3,Yes,Yes",
         "given,wanted / int,float / float,int / str,str / int,int",
         "children,pets,d / 3+,2+,rare" + " / 0,1,n / 1,0,n" * 6,
@@ -208,6 +210,11 @@ def test_stray_cells_are_set_aside(export, titles):
         rk.read_table(export([["a", "d", ""], *([*row[:2], "x"] for row in rows)]))
 
 
+def test_a_shifted_row_is_no_stray_cell(write):
+    with pytest.raises(rk.InputError, match="line 3 has 4 cells"):
+        rk.read_table(write("a,d, / x,n, / y,z,p, / x,n,"))
+
+
 @pytest.mark.parametrize("title", [["Site B"], ["Site B", "", ""]])
 @pytest.mark.parametrize("names", [["d", "a", "b"], ["kind", "x", "y"]])
 def test_a_second_table_is_named_as_the_cause(export, title, names):
@@ -226,7 +233,7 @@ def test_one_column_is_not_split_at_spaces(write, values):
     assert cells(rk.read_table(write(" / ".join(["city", *values])))) == {"city": values}
 
 
-@pytest.mark.parametrize("text", ["a d / 1 n / 2 p", "a b d / x y n / y y p", "1 2 / 3 4.5"])
+@pytest.mark.parametrize("text", ["a d / 1 n / 2 p", "a b d / x y n / y y p", "1 2 n / 3 4 n"])
 def test_a_table_between_spaces_may_have_a_title(write, text):
     assert cells(rk.read_table(write(f"Title / {text}"))) == cells(rk.read_table(write(text)))
 

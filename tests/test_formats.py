@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -197,6 +198,25 @@ def test_stata_missing_codes(write):
     assert cells(rk.read_table(write(data))) == {"q": ["no", None, "yes"]}
 
 
+def test_a_sas_catalog_gives_the_labels(write, monkeypatch):
+    path = write(statistical("xport", {"Q": [1, 2]}, variable_format={"Q": "ANSWER8."}), "t.xpt")
+    assert cells(rk.read_table(path)) == {"Q": [1, 2]}
+    write(b"", "formats.sas7bcat")
+    with pytest.raises(rk.InputError, match=r"formats\.sas7bcat"):
+        rk.read_table(path)
+    catalog = SimpleNamespace(
+        value_labels={"ANSWER": {1.0: "no", 2.0: "yes"}}
+    )  # only SAS writes one
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, catalog))
+    assert cells(rk.read_table(path)) == {"Q": ["no", "yes"]}
+
+
+def test_dates_with_times_are_not_libsvm(write):
+    assert rk.read_table(
+        write("1,2024-01-15 10:30 / 2,2024-01-16 11:30"), header=False
+    ).columns == ("x0", "x1")
+
+
 def test_libsvm_indices_and_queries(write):
     table = rk.read_table(write("2 qid:7 0:1 2:5 / 1 qid:8 0:3"))
     assert cells(table) == {
@@ -238,6 +258,8 @@ BAD = {
     "needs a matrix X, but holds data": matlab(data=MATRIX),
     "Y is 1 by 2, but needs one label for each of the 3 rows": matlab(X=MATRIX, Y=[1, 2]),
     "real numbers": matlab(X=MATRIX * 1j),
+    # An unknown type of number, at which SciPy crashes.
+    "no MATLAB file": matlab(X=MATRIX).replace(b"X\0\0\0\x09\0", b"X\0\0\0\x09\x7f"),
     "version 7.3": b"MATLAB 7.3 MAT-file" + bytes(500),
     "up to its last cell": ods(row(*range(100), times=1_000_000)),
     "OBJECTS 4, but 3 follow": RSES.replace("OBJECTS 3", "OBJECTS 4"),
@@ -296,6 +318,12 @@ def test_orange(write, header, name, separator):
     table = rk.read_table(write(f"{header} / n|1.5|u / p|?".replace("|", separator), name))
     assert cells(table) == {"y": ["n", "p"], "a": [1.5, None], "s": ["u", None]}
     assert (table.target, table.attributes) == ("y", ("a",))
+
+
+def test_the_marks_of_orange_are_written_as_missing(cli, write, tmp_path):
+    source, output = write("C#a\tcD#d / 1\tn / 2\tp / ~\tp", "t.tab"), tmp_path / "out.csv"
+    cli.text("reduce", source, "--require", "a", "--output", output)
+    assert rk.read_table(output).column("a").cells() == [1, 2, None]
 
 
 def test_a_name_with_a_number_sign_is_not_orange(write):

@@ -10,6 +10,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from test_exports import ANSWERS, QUALTRICS, as_csv
+from test_formats import SAMPLES as FORMATS
 from test_reading import ARFF, CLEAN, EUROPEAN, HEADER, ROWS, text_of, workbook
 
 import roughkit as rk
@@ -70,6 +72,13 @@ SAMPLES = {
     "t.tab": (b"a\tb\td\nc\td\td\n\tmeta\tclass\n1\tx\tn\n2\ty\tp\n", table),
     "t.dat": (b"\\beginheader\na numeric\nd decision, nominal\n\\endheader\n1 n\n2 p\n", table),
     "t.xlsx": (BOOK, table),
+    "qualtrics.csv": (as_csv(QUALTRICS + ANSWERS), table),
+    "monkey.csv": (b"Respondent ID,a,,d\n,x,y,Response\n1,2,3,n\n2,3,4,p\n", table),
+    "skipped.csv": (CLEAN.encode(), lambda path: rk.read_table(path, skip_lines=[2, 6])),
+    "quotes.csv": (b"'a','d'\n'x, y','n'\n'z','p'\n", table),
+    "flags.tab": (b"C#a\tcD#d\n1\tn\n2\tp\n", table),
+    # MATLAB is left out, since each of its files starts a process.
+    **{name: (it[0], table) for name, it in FORMATS.items() if not name.endswith(".mat")},
     "polars.parquet": (parquet(pl.DataFrame.write_parquet), table),
     "pandas.parquet": (parquet(with_pandas), table),
     "t.gr": (b"c a graph\np cep 4 3\n1 2\n2 3\n3 4\n", rk.PartialTolerance.read),

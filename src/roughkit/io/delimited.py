@@ -92,15 +92,13 @@ def find_separator(text: str) -> str:
 
 def _is_one_column(text: str) -> bool:
     """Whether a lone word on the first line names one column, rather than being a table's title."""
-    first, *rows = [line.split() for line in _sample(re.sub('"[^"]*"', "x", text[: 1 << 16]))] or [
-        []
-    ]
-    if len(first) != 1 or not rows:
+    first, *rows = (re.sub('"[^"]*"', "x", line).split() for line in _sample(text))
+    if len(first) != 1 or not rows or 2 * sum(map(is_number, rows[-1])) > len(rows[-1]) > 1:
         return False
-    if len(set(map(len, rows))) > 1:
+    usual = [row for row in rows if len(row) == len(rows[-1])]
+    if 4 * len(usual) < 3 * len(rows) or any(map(is_number, usual[0])):
         return True
-    top, below = ([is_number(cell) for cell in row] for row in (rows[0], rows[-1]))
-    return not (all(top) or (not any(top) and (len(top) > 2 or any(below))))
+    return len(usual[0]) < 3 and not any(map(is_number, usual[-1]))
 
 
 def _has_single_quotes(text: str, separator: str) -> bool:

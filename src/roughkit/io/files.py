@@ -75,6 +75,8 @@ def decode(data: Any, encoding: str | None) -> tuple[str, str]:
             return str(data, encoding).removeprefix("\ufeff"), encoding
         except (LookupError, ValueError) as error:
             raise InputError(f"it cannot be read with `encoding={encoding!r}`: {error}") from None
+    if not data:
+        return "", "utf-8"
     from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])

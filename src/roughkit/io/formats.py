@@ -1,6 +1,7 @@
 """Recognizing the format of a file, mainly from its content, and calling its reader."""
 
 import codecs
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,23 @@ from roughkit.data.grid import Grid
 from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.io import arff, matrices, orange, rseslib, skipping, statistical
+from roughkit.io import arff, orange, rseslib, skipping
 from roughkit.io.delimited import read_delimited
 from roughkit.io.files import decode, naming, read_bytes
 from roughkit.io.parquet import Part, parts_of, read_parquet, refuse_text_options
 from roughkit.machine import check_polars
+
+_STATISTICAL = re.compile(
+    rb"(?s)(?P<sav>\$FL[23]@)|(?P<por>.{0,180}SPSS PORT FILE)"
+    rb"|(?P<dta><stata_dta>|[\x68-\x73][\x01\x02]\x01)"
+    rb"|(?P<sas7bdat>\0{12}\xc2\xea\x81\x60)|(?P<xport>HEADER RECORD\*{7}LIB)"
+)
+_MATLAB = re.compile(rb"MATLAB \d\.\d MAT-file")
+_NUMBER, _COMMENT = r"[-+]?\d*+\.?\d*+(?<=[\d.])(?:[eE][-+]?\d++)?", r"[ \t]*+(?:#[^\r\n]*+)?"
+_LIBSVM = re.compile(  # rows without entries may come first
+    rf"(?:\s*+(?:{_NUMBER})?{_COMMENT}[\r\n]){{0,50}}+\s*+{_NUMBER}(?:,\d++)*+"
+    rf"(?:[ \t]++(?:qid|0|[1-9]\d*+):{_NUMBER})++{_COMMENT}(?![^\r\n])"
+)
 
 
 def read_source(path: Path, reading: ReadOptions) -> Source:
@@ -39,10 +52,14 @@ def _read(path: Path, reading: ReadOptions) -> Source:
         return _typed(read_spreadsheet(bytes(data), reading), reading)
     if data[:4] == b"\xd0\xcf\x11\xe0":
         raise InputError("it is an old or password-protected Excel file; save it as plain .xlsx")
-    if match := statistical.OPENING.match(data[:200]):
-        return statistical.read_statistical(bytes(data), str(match.lastgroup), path, reading)
-    if matrices.MATLAB_OPENING.match(data[:20]):
-        return matrices.read_matlab(bytes(data), reading)
+    if match := _STATISTICAL.match(data[:200]):
+        from roughkit.io.statistical import read_statistical
+
+        return read_statistical(bytes(data), str(match.lastgroup), path, reading)
+    if _MATLAB.match(data[:20]):
+        from roughkit.io.matrices import read_matlab
+
+        return read_matlab(bytes(data), reading)
     reading.refuse("a text file", "sheet")
     text, encoding = decode(data, reading.encoding)
     if reading.skip_lines:
@@ -81,6 +98,8 @@ def _declaring_reader(
     is_tab = ".tab" in suffixes
     if reading.separator and not is_tab:  # the formats below are also plain delimited text
         return None
-    if matrices.LIBSVM_OPENING.match(text):
-        return matrices.read_libsvm
+    if _LIBSVM.match(text):
+        from roughkit.io.matrices import read_libsvm
+
+        return read_libsvm
     return orange.read_orange if orange.is_orange(text, is_tab=is_tab) else None

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import zip_longest
 
 from roughkit.data.notation import DATE_LIKE, NUMBER_LIKE, tidy
 from roughkit.errors import listing
@@ -42,22 +43,27 @@ def qualtrics_rows(names: list[str], rows: list[list[str]]) -> int:
     return int(bool(rows) and not _QUALTRICS_LABELS.isdisjoint(zip(names, rows[0], strict=False)))
 
 
-def is_surveymonkey(rows: list[list[str]]) -> bool:
-    """Whether the first two rows are SurveyMonkey's questions, and the parts of each question."""
-    pairs = list(zip(rows[0][:HEAD_COLUMNS], rows[1], strict=False))
+def surveymonkey_row(rows: list[list[str]]) -> int | None:
+    """The position of SurveyMonkey's questions, above the parts of each question; or None."""
+    is_title = (sum(map(bool, row[:HEAD_COLUMNS])) < 2 for row in rows[:-1])
+    start = next((index for index, it in enumerate(is_title) if not it), None)
+    if start is None:
+        return None
+    pairs = list(zip_longest(*(it[:HEAD_COLUMNS] for it in rows[start:][:2]), fillvalue=""))
     words = _WHOLE_QUESTION & {part for question, part in pairs if question}
+    if words and any(words.intersection(row) for row in rows[start + 2 :]):
+        return None
     has_parts = any(part and not question for question, part in pairs[1:])
-    if not (words or has_parts) or any(words.intersection(row) for row in rows[2:]):
-        return False
-    has_ids = any(_RESPONDENT.fullmatch(top) and part in ("", top) for top, part in pairs)
-    return has_ids or "Open-Ended Response" in words or (bool(words) and has_parts)
+    if any(_RESPONDENT.fullmatch(top) and part in ("", top) for top, part in pairs):
+        return start if words or has_parts else None
+    is_plain = has_parts and not any(is_number(part) for _, part in pairs)
+    return start if "Open-Ended Response" in words or (words and is_plain) else None
 
 
 def joined_names(questions: list[str], parts: list[str]) -> list[str]:
     """Names such as 'Rate us: Price', where a question is written only above its first part."""
     names, question = [], ""
-    padded = parts + [""] * len(questions)
-    for top, part in zip(map(as_name, questions), map(as_name, padded), strict=False):
+    for top, part in zip_longest(map(as_name, questions), map(as_name, parts), fillvalue=""):
         question = top or question
         is_whole = part in ("", top) or part in _WHOLE_QUESTION
         names.append(top if is_whole else f"{question}: {part}".removeprefix(": "))
@@ -84,7 +90,7 @@ def header_cells(
             return {}
         if (
             (index and not name)
-            or _DESCRIPTION.fullmatch(as_name(cell))
+            or (_is_description(cell) and not any(map(_is_description, cells)))
             or (len(cell) > 3 and _letters(cell) == _letters(name))
             or (cells and all(map(_is_measured, cells)) and not re.match(r"\W*\d", cell))
         ):
@@ -92,6 +98,10 @@ def header_cells(
         elif len(cells) >= 4 * len(set(cells)) > 0:
             labels[index] = cell
     return found | labels if found and len(found) + len(labels) >= least else {}
+
+
+def _is_description(cell: str) -> bool:
+    return _DESCRIPTION.fullmatch(as_name(cell)) is not None
 
 
 def _is_measured(cell: str) -> bool:

@@ -23,7 +23,7 @@ Shortcut = Callable[[list[str], list[Line]], Grid | None]
 """A fast reader. It gets the names and the first data lines (none if few), and may return None."""
 
 _HEAD_ROWS = 40
-_MOST_TITLES, _MOST_EXTRA_HEADERS, _FEW_STRAYS, _MOST_CANDIDATES = 5, 3, 2, 1000
+_MOST_EXTRA_HEADERS, _FEW_STRAYS, _MOST_CANDIDATES = 3, 2, 1000
 _CONTROL = re.compile("[\0-\b]")
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|sum|summe|gesamt")
 
@@ -60,7 +60,7 @@ def lay_out(
     if not len(grid):
         raise InputError("the table is empty: it has a header but no rows")
     if header:
-        repeats = [row for cells in header for row in _rows_like(grid, cells)]
+        repeats = _repeats(grid, header)
         _check_first_rows(grid, body, reading, len(repeats))
         _check_one_table(grid, repeats, reading)
         if repeats:
@@ -74,8 +74,7 @@ def _split(
 ) -> tuple[list[str], list[list[str]], list[Line], list[str]]:
     """Split the first lines into the names, the header's rows, and the data; with notes."""
     rows = [cells for _, cells in head]
-    tops = range(0 if has_header is False else min(_MOST_TITLES, len(rows) - 1))
-    survey = next((it for it in tops if headers.is_surveymonkey(rows[it:])), None)
+    survey = None if has_header is False else headers.surveymonkey_row(rows)
     start = _first_row(rows) if survey is None else survey
     notes = [f"Skipped {counted(start, 'row')} above the table."] if start else []
     first, *below = rows[start:]
@@ -176,23 +175,25 @@ def _lacks_first_name(names: list[str], rows: list[list[str]]) -> bool:
 
 
 def fitted(
-    lines: Iterable[Line], width: int, least: int, skipped: Sequence[int] = ()
+    lines: Iterable[Line], width: int, least: int, skipped: Sequence[int] | None = None
 ) -> Iterator[Line]:
     """Pad or trim each line to `width` cells.
 
-    A line with fewer than `least` cells, or with content beyond `width`, is an error. Its message
-    may suggest one more line to skip, beside those `skipped` already.
+    A line with fewer than `least` cells is an error, as is one too long with content beyond them.
+    If `skip_lines` applies to the file, `skipped` is its value, for the message.
     """
     for number, cells in lines:
         if len(cells) != width:
-            if _extent(cells) > width or len(cells) < least:
-                skip = skipping.option(skipped, [number])
+            if len(cells) < least or (len(cells) > width and _extent(cells) > least):
+                skip = "remove the line"
+                if skipped is not None:
+                    skip = f"give {skipping.option(skipped, [number])}"
                 if len(cells) > width:
                     remedy = "quote cells that hold the separator"
                 elif len(cells) == 1:
-                    remedy = f"if it is a remark or the title of a second table, give {skip}"
+                    remedy = f"if it is a remark or the title of a second table, {skip}"
                 else:
-                    remedy = f"add the missing cells, empty if unknown, or give {skip}"
+                    remedy = f"add the missing cells, empty if unknown, or {skip}"
                 raise InputError(
                     f"line {number} has {counted(len(cells), 'cell')}, "
                     f"but the table has {counted(least, 'column')}; {remedy}"
@@ -201,15 +202,19 @@ def fitted(
         yield number, cells
 
 
-def _rows_like(grid: Grid, cells: list[str]) -> list[int]:
-    """The rows that repeat a row of the header, as in files joined end to end."""
-    place = next(index for index, cell in enumerate(cells) if cell.strip())
-    if len(grid.names) < 2 or place >= len(grid.names) or place in grid.numbers:
+def _repeats(grid: Grid, header: list[list[str]]) -> list[int]:
+    """The rows that repeat the header's rows, as in files joined end to end."""
+    place, first = next((index, it) for index, it in enumerate(header[0]) if it.strip())
+    if len(grid.names) < 2 or place in grid.numbers:
         return []
-    again = (grid.column(place).str.strip_chars() == cells[place].strip()).arg_true()
-    wanted = [it.strip() for it in cells[: _extent(cells)]] if len(again) else []
-    rows = ((row, grid.row(row)) for row in again.head(_MOST_CANDIDATES))
-    return [row for row, own in rows if own[: _extent(own)] == wanted]
+
+    def is_copy(row: int, cells: list[str]) -> bool:
+        own = grid.row(row) if row < len(grid) else []
+        return own[: _extent(own)] == [it.strip() for it in cells[: _extent(cells)]]
+
+    again = grid.column(place).is_in([first, first.strip()]).arg_true().head(_MOST_CANDIDATES)
+    starts = [row for row in again if is_copy(row, header[0])]
+    return [row for it in starts for row, cells in enumerate(header, it) if is_copy(row, cells)]
 
 
 def _check_first_rows(grid: Grid, body: list[Line], reading: ReadOptions, repeats: int) -> None:
@@ -236,14 +241,15 @@ def _check_first_rows(grid: Grid, body: list[Line], reading: ReadOptions, repeat
 
 def _check_one_table(grid: Grid, repeats: list[int], reading: ReadOptions) -> None:
     """Refuse a title between the rows, above the same header or above new names for numbers."""
-    if grid.numbers:  # a header among them would have kept them from being parsed
+    if grid.numbers or len(grid.names) < 2:  # a header would have kept numbers from being parsed
         return
+    grid = replace(grid, names=grid.names[:HEAD_COLUMNS])
     lone, filled = np.arange(1, len(grid) - 2), np.zeros(len(grid), np.int32)
-    for place in range(min(len(grid.names), HEAD_COLUMNS)):
+    for place in range(len(grid.names)):
         filled[lone] += (grid.column(place).gather(lone) != "").fill_null(False).to_numpy()
         if not len(lone := lone[filled[lone] < 2]):
             return
-    for row in lone[:_MOST_CANDIDATES].tolist() if len(grid.names) > 1 else ():
+    for row in lone[filled[lone + 1] != 1][:_MOST_CANDIDATES].tolist():
         title, names, after = "".join(grid.row(row)), grid.row(row + 1), grid.row(row + 2)
         are_names = all(re.match(r"[^\W\d]", it) and it not in MISSING_MARKS for it in names if it)
         over_numbers = {name for name, it in zip(names, after, strict=True) if is_number(it)} - {""}

@@ -1,7 +1,9 @@
 """Matrices of numbers with a label for each row: LIBSVM's text, and MATLAB's X and Y."""
 
 import io
-import re
+import pickle
+import subprocess
+import sys
 import warnings
 from typing import Any
 
@@ -16,14 +18,13 @@ from roughkit.errors import InputError, listing
 from roughkit.io.files import CELL_OPTIONS, TEXT_OPTIONS, check_expansion, refusing_damage
 from roughkit.machine import check_memory
 
-_LABEL, _COMMENT = r"[-+]?[\d.][-+\d.,eE]*+", r"[ \t]*+(?:#[^\r\n]*+)?"
-LIBSVM_OPENING = re.compile(
-    rf"(?:\s*+(?:{_LABEL})?{_COMMENT}[\r\n]){{0,50}}+\s*+{_LABEL}"
-    rf"(?:[ \t]++(?:qid|0|[1-9]\d*+):[-+]?[\d.][-+\d.eE]*+)++{_COMMENT}(?![^\r\n])"
-)
-MATLAB_OPENING = re.compile(rb"MATLAB \d\.\d MAT-file")
 _MOST_SPARSE_COLUMNS = 1_000_000
 _BYTES_PER_CELL = 24
+_LOADER = """
+import io, pickle, sys, scipy.io
+found = scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read()), variable_names=sys.argv[1:])
+pickle.dump(found, sys.stdout.buffer)
+"""
 
 
 def read_libsvm(text: str, reading: ReadOptions) -> Source:
@@ -49,7 +50,7 @@ def read_libsvm(text: str, reading: ReadOptions) -> Source:
 
 def read_matlab(data: bytes, reading: ReadOptions) -> Source:
     """The columns of the matrix X in a MATLAB file, and the decision Y if there is one."""
-    from scipy.io import loadmat, whosmat
+    from scipy.io import whosmat
 
     reading.refuse("a MATLAB file", *TEXT_OPTIONS)
     if data.startswith(b"MATLAB 7.3"):
@@ -65,7 +66,7 @@ def read_matlab(data: bytes, reading: ReadOptions) -> Source:
             else:
                 check_expansion(size := int(np.prod(shape, dtype=object)), len(data))
                 check_memory(size * _BYTES_PER_CELL, "the table", "use Parquet")
-        found = loadmat(io.BytesIO(data), variable_names=[x, y], appendmat=False)
+        found = _load_apart(data, x, y)
         matrix, labels = (_dense(found.get(it)) for it in (x, y))
     if matrix.ndim != 2 or matrix.dtype.kind not in "iuf":
         raise InputError(f"{x} must be a matrix of real numbers")
@@ -73,6 +74,16 @@ def read_matlab(data: bytes, reading: ReadOptions) -> Source:
     if y:
         columns.append(_decision(y, labels, len(matrix)))
     return Source(columns, Declarations(target=y or None))
+
+
+def _load_apart(data: bytes, *names: str) -> dict[str, Any]:
+    """Load some variables in another process, since a damaged file can crash SciPy's reader."""
+    command = [sys.executable, "-P", "-c", _LOADER, *names]
+    done = subprocess.run(command, input=data, capture_output=True, check=False)
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        raise ValueError(lines[-1] if lines else "SciPy cannot load it")
+    return pickle.loads(done.stdout)
 
 
 def _check_sparse(shape: tuple[int, int]) -> None:

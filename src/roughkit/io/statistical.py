@@ -3,7 +3,6 @@
 import datetime
 import functools
 import io
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -19,18 +18,12 @@ from roughkit.errors import InputError, listing
 from roughkit.io.files import TEXT_OPTIONS, check_expansion, refusing_damage
 from roughkit.machine import check_memory
 
-OPENING = re.compile(
-    rb"(?s)(?P<sav>\$FL[23]@)|(?P<por>.{0,180}SPSS PORT FILE)"
-    rb"|(?P<dta><stata_dta>|[\x68-\x73][\x01\x02]\x01)"
-    rb"|(?P<sas7bdat>\0{12}\xc2\xea\x81\x60)|(?P<xport>HEADER RECORD\*{7}LIB)"
-)
-"""Matches the start of such a file. The name of the group is pyreadstat's for the format."""
 _PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
 _BYTES_PER_CELL, _XPORT_RECORD, _DAY, _MOST_NOTES = 48, 80, 86_400, 20
 
 
 def read_statistical(data: bytes, form: str, path: Path, reading: ReadOptions) -> Source:
-    """The columns of a file in one of the formats in `OPENING`. It may have a catalog by `path`."""
+    """The columns of a file. `form` is pyreadstat's name of its format."""
     program = _PROGRAMS[form]
     unusable = (it for it in TEXT_OPTIONS if it != "encoding" or form == "por")
     reading.refuse(f"this {program} file", *unusable)
@@ -47,21 +40,25 @@ def read_statistical(data: bytes, form: str, path: Path, reading: ReadOptions) -
         return reader(io.BytesIO(data), output_format="dict", **options)
 
     source = Source([])
-    with refusing_damage(f"{program} file"):
+    with refusing_damage(f"{program} file in the expected encoding"):
         if form == "xport" and len(data) % _XPORT_RECORD:
             raise EOFError("it ends within a record")
+        # The declared missing codes are reported only to a caller that would keep them.
         _, about = read(metadataonly=True, **({"user_missing": True} if form == "sav" else {}))
         size = (about.number_rows or 0) * about.number_columns
         check_expansion(size, len(data))
         check_memory(size * _BYTES_PER_CELL, "the table", "use Parquet")
         cells, found = read()
+        if not all(cells):
+            raise ValueError("a variable has no name")
         if form != "dta":
             cells |= _durations(cells, read)
         labels = found.variable_value_labels
     if program == "SAS" and (catalog := _catalog(path)):
         with refusing_damage(f"SAS file that fits the catalog {catalog.name}"):
             formats = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
-        labels = {name: formats.get(it, {}) for name, it in found.variable_to_label.items()}
+        used = found.variable_to_label.items()
+        labels = {name: formats.get(it.rstrip("0123456789."), {}) for name, it in used}  # no width
         source.notes.append(f"Took the value labels from {catalog.name}.")
     for name, values in cells.items():
         is_known = functools.partial(_is_known, about.missing_ranges.get(name, ()))
