@@ -70,6 +70,11 @@ def test_qualtrics_without_its_import_row(export):
     assert cells(rk.read_table(export(rows))) == {"ResponseId": ["R_1", "R_2"], "Q2": ["No", "Yes"]}
 
 
+def test_long_questions_do_not_hide_the_separator(export):
+    rows = [QUALTRICS[0], ['Read this, "all" of it; then agree.\n' * 90, "Do you?"], QUALTRICS[2]]
+    assert rk.read_table(export(rows + ANSWERS)).column("Q1").cells() == [2, 5, 3]
+
+
 def test_exports_joined_end_to_end(export):
     table = rk.read_table(export((QUALTRICS + ANSWERS) * 2))
     assert cells(table) == {"Q1": [2, 5, 3] * 2, "Q2": ["No", "Yes", "No"] * 2}
@@ -142,6 +147,7 @@ def test_the_command_line_names_the_flag(cli, write):
 @pytest.mark.parametrize(
     "text",
     [
+        "kind / text / class / text",
         "id,outcome / 1,Response / 2,Stable",
         "before,after / Response,Response / Stable,Response / Stable,Stable",
         "a,b,outcome / x,y,Stable / ,y,Stable / x,y,Response / x,z,Stable",
@@ -198,6 +204,13 @@ def test_names_that_repeat_are_numbered(export):
     table = rk.read_table(export([["Other", "d", "Other", "Other (2)", "Other"], [1, 2, 3, 4, 5]]))
     assert table.columns == ("Other", "d", "Other (3)", "Other (2)", "Other (4)")
     assert any("'Other (3)'" in note for note in table.notes)
+
+
+def test_a_row_of_data_is_not_numbered_into_a_header(write):
+    path = write("0.1,a,a / 0.2,b,c / 0.3,c,b")
+    with pytest.raises(rk.InputError, match="line 1 holds numbers and repeats a cell"):
+        rk.read_table(path)
+    assert len(rk.read_table(path, header=False)) == 3
 
 
 @pytest.mark.parametrize("titles", [[], [["Title", "", ""]]])

@@ -12,6 +12,7 @@ from roughkit.errors import InputError
 from roughkit.io.headers import is_number
 from roughkit.io.layout import Line, lay_out
 from roughkit.io.regular import has_lone_return, read_regular
+from roughkit.io.skipping import QUOTED, ROW
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SAMPLE_LINES = 30
@@ -75,39 +76,44 @@ def lines_of(text: str) -> Iterator[str]:
 
 
 def _sample(text: str) -> list[str]:
-    lines = (line.strip("\r\n ")[:_SAMPLE_WIDTH] for line in lines_of(text) if line.strip())
-    return list(itertools.islice(lines, _SAMPLE_LINES))
+    """The first rows, without the text in quoted cells, which may hold anything."""
+    rows = (QUOTED.sub('"x"', it[0]).strip("\r\n ") for it in ROW.finditer(text) if it[0].strip())
+    return list(itertools.islice(rows, _SAMPLE_LINES))
 
 
 def find_separator(text: str) -> str:
-    """The separator that gives the first lines the most regular shape."""
+    """The separator that gives the first rows the most regular shape."""
     from clevercsv import Detector
 
-    lines = _sample(text)
-    sample = re.sub("[ \0]+", " ", "\n".join(lines))
+    rows = _sample(text)
+    sample = re.sub("[ \0]+", " ", "\n".join(row[:_SAMPLE_WIDTH] for row in rows))
     dialect = Detector().detect(sample, delimiters=list(SEPARATORS))
     found = (dialect and dialect.delimiter) or ","
-    return " " if found == "\t" and _ALIGNED_NUMBERS.match(lines[-1]) else found
+    tabs = {row.count("\t") for row in rows}
+    if found == "\t" or (found == " " and len(tabs) == 1 and 0 not in tabs):
+        return " " if _ALIGNED_NUMBERS.match(rows[-1]) else "\t"
+    return found
 
 
 def _is_one_column(text: str) -> bool:
     """Whether a lone word on the first line names one column, rather than being a table's title."""
-    first, *rows = (re.sub('"[^"]*"', "x", line).split() for line in _sample(text))
-    if len(first) != 1 or not rows or 2 * sum(map(is_number, rows[-1])) > len(rows[-1]) > 1:
+    first, *rows = (row[:_SAMPLE_WIDTH].split() for row in _sample(text))
+    if len(first) != 1 or not rows:
         return False
-    usual = [row for row in rows if len(row) == len(rows[-1])]
-    if 4 * len(usual) < 3 * len(rows) or any(map(is_number, usual[0])):
-        return True
-    return len(usual[0]) < 3 and not any(map(is_number, usual[-1]))
+    top, *below = ([is_number(cell) for cell in row] for row in rows)
+    if any(top):  # a table of numbers, unlike '5 kg' or '1 Elm St'
+        return not 2 * sum(top) > len(top) > 1
+    is_regular = all(len(row) == len(top) for row in below)
+    return not (len(top) > 2 and is_regular) and 2 * sum(map(any, below)) <= len(below)
 
 
 def _has_single_quotes(text: str, separator: str) -> bool:
     """Whether the text has single quotes, all of them around whole cells, and no double ones."""
-    if "'" not in text[: 1 << 16]:
+    if (first := text.find("'")) < 0 or '"' in text:
         return False
     edge = rf"[{re.escape(separator)}\r\n]"
-    cell = rf"""(?:[^'"]*{edge})?+ *'(?![=@])[^'"\r\n]*+' *(?={edge}|\Z)"""
-    return re.fullmatch(rf"""(?:{cell})++[^'"]*+""", text) is not None
+    cell = rf"(?:[^']*{edge})?+ *'(?![=@])[^'\r\n]*+' *(?={edge}|\Z)"
+    return bool(re.compile(rf"(?:{cell})++[^']*+").fullmatch(text, text.rfind("\n", 0, first) + 1))
 
 
 def split_lines(text: str, separator: str, first: int = 1) -> Iterator[Line]:

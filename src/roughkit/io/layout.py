@@ -101,6 +101,11 @@ def _split(
         if _lacks_first_name(names, below):
             names.insert(0, "")
     names, repeated = headers.numbered(names)
+    if repeated and has_header is None and not extra and any(map(is_number, first)):
+        raise InputError(
+            f"line {head[start][0]} holds numbers and repeats a cell, so it may be no header; "
+            "give `header=True` or `header=False`"
+        )
     end = start + 1 + extra
     return names, rows[start:end], head[end:], notes + repeated
 
@@ -133,7 +138,7 @@ def _first_row(rows: list[list[str]]) -> int:
             if (lone and len(used) > 2) or (is_names and not recurs and (sparse or over_numbers)):
                 return index
             break
-    if len(used) > 2 and sum(max(used) in own for own in taken) <= _FEW_STRAYS:
+    if len(used) > 2 and sum(max(used) in own for own in taken) <= min(_FEW_STRAYS, len(rows) // 3):
         return _first_row([row[: max(used)] for row in rows])  # remarks beside the table
     return next((i for i, row in enumerate(rows) if len(row) > 1), 0) if length > 1 else 0
 
@@ -212,7 +217,7 @@ def _repeats(grid: Grid, header: list[list[str]]) -> list[int]:
         own = grid.row(row) if row < len(grid) else []
         return own[: _extent(own)] == [it.strip() for it in cells[: _extent(cells)]]
 
-    again = grid.column(place).is_in([first, first.strip()]).arg_true().head(_MOST_CANDIDATES)
+    again = (grid.column(place) == first).arg_true().head(_MOST_CANDIDATES)
     starts = [row for row in again if is_copy(row, header[0])]
     return [row for it in starts for row, cells in enumerate(header, it) if is_copy(row, cells)]
 
@@ -246,7 +251,7 @@ def _check_one_table(grid: Grid, repeats: list[int], reading: ReadOptions) -> No
     grid = replace(grid, names=grid.names[:HEAD_COLUMNS])
     lone, filled = np.arange(1, len(grid) - 2), np.zeros(len(grid), np.int32)
     for place in range(len(grid.names)):
-        filled[lone] += (grid.column(place).gather(lone) != "").fill_null(False).to_numpy()
+        filled[lone] += grid.column(place).str.len_bytes().to_numpy()[lone] > 0
         if not len(lone := lone[filled[lone] < 2]):
             return
     for row in lone[filled[lone + 1] != 1][:_MOST_CANDIDATES].tolist():
@@ -254,12 +259,10 @@ def _check_one_table(grid: Grid, repeats: list[int], reading: ReadOptions) -> No
         are_names = all(re.match(r"[^\W\d]", it) and it not in MISSING_MARKS for it in names if it)
         over_numbers = {name for name, it in zip(names, after, strict=True) if is_number(it)} - {""}
         if not is_number(title) and (row + 1 in repeats or (are_names and len(over_numbers) > 1)):
-            skip = skipping.option(reading.skip_lines, [grid.lines[row]])
+            join = f", or join them with {skipping.option(reading.skip_lines, [grid.lines[row]])}"
             raise InputError(
                 f"line {grid.lines[row]} starts a second table, with the title {title[:30]!r} and "
-                "a header; keep one table to a file or sheet"
-                + f", or join them with {skip}"
-                * (row + 1 in repeats)
+                f"a header; keep one table to a file or sheet{join if row + 1 in repeats else ''}"
             )
 
 
@@ -285,7 +288,7 @@ def _named(grid: Grid, has_header: bool) -> Grid:
                 grid.notes.append("The first column has no name, so it is called x0.")
         elif has_header and index >= last_named:
             lines = grid.lines[(cells != "").to_numpy()]
-            if len(lines) > max(_FEW_STRAYS, len(grid) // 2):
+            if len(lines) == len(grid) or len(lines) > max(_FEW_STRAYS, len(grid) // 2):
                 raise InputError(
                     f"line {lines[0]} has a cell past the last named column; name the column or "
                     "clear it"

@@ -29,7 +29,8 @@ def is_orange(text: str, *, is_tab: bool) -> bool:
     if not (is_tab or _TWO_FLAGS.search(head[0]) or _FULL_ROLE.search(head[2])):
         return False
     names, *rest = [cells for _, cells in itertools.islice(_lines(text), 3)] or [[]]
-    return _are_types_and_roles(rest) or (
+    may_be_types = is_tab or (len(names) > 1 and all(len(it) == len(names) for it in rest[:1]))
+    return (may_be_types and _are_types_and_roles(rest)) or (
         any(map(_PREFIX.match, names)) and (is_tab or bool(_TWO_FLAGS.search(head[0])))
     )
 

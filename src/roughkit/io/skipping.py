@@ -1,4 +1,4 @@
-"""The lines that `skip_lines` names."""
+"""The rows of delimited text before its separator is known, and those that `skip_lines` names."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from roughkit.errors import InputError
 
 _EDGE = r",;\t| \r\n"
-_ROW = re.compile(
-    rf'(?:[^"\r\n]++|(?<![^{_EDGE}])"(?:[^"]++|"")*+"(?![^{_EDGE}])|")*+(?:\r\n?|\n|\Z)'
-)
+QUOTED = re.compile(rf'"(?<![^{_EDGE}]")(?:[^"]++|"")*+"(?![^{_EDGE}])')
+"""Matches a cell in double quotes, whatever the separator."""
+ROW = re.compile(rf'(?:[^"\r\n]++|{QUOTED.pattern}|")*+(?:\r\n?|\n|\Z)')
 """Matches a line, or all the lines that the quoted cells of one row span."""
 
 
@@ -21,7 +21,7 @@ def blank_lines(text: str, numbers: Collection[int]) -> tuple[str, list[int]]:
     pieces: list[str] = []
     emptied: list[int] = []
     number, kept_from = 1, 0
-    for match in _ROW.finditer(text):
+    for match in ROW.finditer(text):
         if number > last or not (row := match[0]):
             break
         span = range(number, number + (len(re.findall(r"\r\n?|\n", row.rstrip("\r\n"))) + 1))

@@ -41,11 +41,10 @@ def read_spreadsheet(data: bytes, reading: ReadOptions) -> Grid:
     skipped = set(reading.skip_lines)
     skipping.check_last(skipped, max([top + len(rows), *unsaved]))
     if lacking := set(unsaved) - skipped:
+        skip = f", or give {skipping.option(skipped, lacking)}" if len(lacking) == 1 else ""
         raise InputError(
             f"row {min(lacking)} has a formula that was saved without its result; open the "
-            "workbook in Excel or LibreOffice, recalculate it and save it"
-            + f", or give {skipping.option(skipped, lacking)}"
-            * (len(lacking) == 1)
+            f"workbook in Excel or LibreOffice, recalculate it and save it{skip}"
         )
     for (first, column), (last, other) in spans or ():
         if column == other and 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
