@@ -122,7 +122,7 @@ def test_the_command_fetches_no_attribute(client, tmp_path, capsys, monkeypatch)
     found = json.loads(capsys.readouterr().out)
     assert found.pop("witnesses").keys() == expected.pop("witnesses").keys()
     assert found == expected
-    assert set(fetched) == {"class", "id"}
+    assert set(fetched) == {"class"}
 
 
 def test_a_dask_frame_and_a_table_that_is_here(client):

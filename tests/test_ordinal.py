@@ -191,3 +191,10 @@ def test_a_plot_shows_the_levels():
 
     ax = plots.regions(table, rk.granulate(table).approximate({0}), ["size", "x"])
     assert [it.get_text() for it in ax.get_xticklabels()] == SIZES
+
+
+def test_spss_declares_an_order(data):
+    pytest.importorskip("pyreadstat")
+    table = rk.read_table(data / "exports" / "sample.sav")
+    assert table.column("myord").levels == ("low", "medium", "high")
+    assert (table.column("mylabl").type, table.column("mytime").type) == ("nominal", "numeric")

@@ -266,3 +266,12 @@ def test_resampled_rows_are_no_further_evidence(estimator):
     once = type(estimator)().fit(X, y).predict_proba(X)
     often = type(estimator)().fit(X.repeat(20, axis=0), y.repeat(20)).predict_proba(X)
     np.testing.assert_allclose(once, often)
+
+
+def test_a_small_batch_is_laid_out_as_the_training_file_was(write):
+    data = {"Do you agree": ["Why not?", "no way"], "kind": ["text", "number"], "d": [*"pn"]}
+    schema = rk.Table(data, target="d").schema
+    new = rk.read_table(write("Do you agree / no way / no way"), schema=schema)
+    assert new.to_frame().rows() == [("no way",)] * 2
+    new = rk.read_table(write("Do you agree,kind / Why not?,text / no way,number"), schema=schema)
+    assert len(new) == 2

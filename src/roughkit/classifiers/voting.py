@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughkit._engine import MemberCounter, TableGranulation, fit_model, merge_rows, unmerged_rows
+from roughkit._engine import MemberCounter, merge_rows
 from roughkit.arrays import Floats, Integers
 from roughkit.classifiers.predictor import Predictor
 from roughkit.data.aligned import Rows
@@ -19,7 +19,7 @@ from roughkit.reducts.sampling import Sampler
 from roughkit.relations.model import Model
 from roughkit.summary import printable
 
-MOST_ROWS, _GUIDE_ROWS = 4096, 2048
+MOST_ROWS = 4096
 _AIMS = 0.7, 0.98
 _BALANCE = 0.8
 """Votes are divided by the class's share to this power, so that rare classes are predicted too."""
@@ -83,27 +83,12 @@ class Ballots:
         )
 
 
-def _with_copies(problem: PairProblem) -> TableGranulation | None:
-    """Granules in which rows repeat by their weight, if they are few and most have copies.
-
-    In such a table every class may occur with every combination of values, and only the numbers of
-    copies tell which attributes matter.
-    """
-    fitted, table = problem.fitted, problem.fitted.table
-    distinct, size = fitted.rows.shuffled, min(len(table), _GUIDE_ROWS)
-    if 2 * len(distinct) > size:
-        return None
-    copies = 1 + (size - len(distinct)) * fitted.weights[distinct] // fitted.weights.sum()
-    rows = fitted.rows.first[distinct].repeat(copies.astype(np.int64))
-    return fit_model(table.subset(rows), fitted.model, unmerged_rows(len(rows)))
-
-
 def _draw(
     table: Table, model: Model, whole: Table, seed: int, draws: range
 ) -> tuple[list[Column], MemberCounter]:
     """Draw bireducts on a part of the `whole` table; return its columns and a match counter."""
     problem = PairProblem(table, model, None)
-    sampler, fitted = Sampler(problem, _AIMS, 1.0, _with_copies(problem)), problem.fitted
+    sampler, fitted = Sampler(problem, _AIMS, caution=1.0), problem.fitted
     walks = [it for it in parallel_map(lambda index: sampler.draw(seed, index), draws) if it]
     labels = whole.required_decision().codes_of(table.required_decision().labels())
     weights = None if whole.relative_weights is None else table.weights

@@ -24,8 +24,7 @@ from roughkit.data.encode import (
 )
 from roughkit.data.frames import factorize
 from roughkit.data.grid import Grid
-from roughkit.data.labels import MISSING_MARKS as MISSING_MARKS
-from roughkit.data.labels import are_region_codes, meaning_of, tidy, unify
+from roughkit.data.labels import MISSING_MARKS, are_region_codes, meaning_of, tidy, unify
 from roughkit.data.scale import EXACT_WHOLE
 from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.errors import listing

@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Array
-from roughkit.data.labels import FORMULA as FORMULA
-from roughkit.data.labels import tidy as tidy
 
 _MONEY = "[$€£¥₹]"
 _UNIT = rf"(?: ?(?:%|{_MONEY})| [\p{{L}}°][\p{{L}}°/]*)$"

@@ -96,6 +96,12 @@ class ReadOptions:
         named = self.ordinal.named.items()
         return {name: levels for it, levels in named if levels for name in _among(it, names)}
 
+    def names_columns(self, cells: Sequence[str]) -> bool:
+        """Whether some cells hold the name of a column of the schema, if there is one."""
+        return self.schema is not None and not {it.name for it in self.schema.fields}.isdisjoint(
+            cells
+        )
+
     @property
     def needs_text(self) -> bool:
         """Whether numbers must reach the typing of cells as text, rather than be parsed early."""

@@ -1,6 +1,7 @@
 """The self-contained HTML report on a reduct."""
 
 import base64
+import re
 from functools import partial
 from importlib import resources
 from typing import Any
@@ -22,6 +23,7 @@ from roughkit.selection.rank import rank_attributes
 from roughkit.summary import Summarized, TextTable, percent, printable
 from roughkit.workflows.substitutes import inseparable_rows, substitutes
 
+_QUOTES_CELLS = re.compile(r"""^In |(?<!\w)['"]\w""")
 _MOST_ROWS = 100
 _MOST_ROWS_WITH_VALUES = 20
 
@@ -123,8 +125,8 @@ def report_html(
         else None,
         columns=TextTable(columns.header[shown], [row[shown] for row in columns.rows[:500]]),
         more_columns=max(0, len(columns.rows) - 500),
-        notes=[note for note in table.notes if values or not note.startswith("In ")],
-        hidden_notes=0 if values else sum(note.startswith("In ") for note in table.notes),
+        notes=[note for note in table.notes if values or not _QUOTES_CELLS.search(note)],
+        hidden_notes=0 if values else len(list(filter(_QUOTES_CELLS.search, table.notes))),
         command=command,
         version=__version__,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from roughkit.data.cells import type_cells
 from roughkit.data.grid import MOST_IMPLIED_CELLS, Grid, Record, check_cells
-from roughkit.data.notation import tidy
+from roughkit.data.labels import tidy
 from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.errors import InputError
 from roughkit.io.delimited import lines_of

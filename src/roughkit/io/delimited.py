@@ -34,8 +34,10 @@ def read_delimited(
     `usually_bare` says that this kind of file usually has no header. The lines in
     `reading.skip_lines` must be empty by now.
     """
-    declared = re.match(r'"?sep=(.)"?\s*$', next(lines_of(text), ""))
+    declared = re.match(r'"?sep=(.)"?\s*$', first_line := next(lines_of(text), ""))
     separator = reading.separator or (declared[1] if declared else find_separator(text))
+    if not reading.separator and reading.names_columns([first_line.strip()]):
+        separator = ","  # the schema knows this one column
     notes = []
     if separator == " " and not (reading.separator or declared) and _is_one_column(text):
         separator = ","
@@ -53,7 +55,7 @@ def read_delimited(
             return None
         first, labelled = head[0][0], reading.labelled(names)
         start = len("".join(itertools.islice(lines_of(text), first - 1)).encode())
-        needs_text = reading.keep_cells or reading.na or reading.decimal == "," or separator == ";"
+        needs_text = reading.needs_text or separator == ";"
         rows = [] if needs_text else [cells for _, cells in head]
         # A nameless column may be among the nominal ones too.
         labels = {i for i, it in enumerate(names) if it in labelled or (reading.nominal and not it)}

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
-from roughkit.data.notation import DATE_LIKE, NUMBER_LIKE, tidy
+from roughkit.data.labels import tidy
+from roughkit.data.notation import DATE_LIKE, NUMBER_LIKE
 from roughkit.errors import listing
 
 HEAD_COLUMNS = 200

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from roughkit.data.cells import MISSING_MARKS
 from roughkit.data.grid import Grid
+from roughkit.data.labels import MISSING_MARKS
 from roughkit.data.notation import parse_numbers, plain_form
 from roughkit.data.source import ReadOptions
 from roughkit.errors import InputError, listing
@@ -50,7 +50,10 @@ def lay_out(
             f"line {head[0][0]} is binary, not names or values; if it is text, remove its control "
             "characters or give `encoding`"
         )
-    names, header, body, notes = _split(head, reading.header, usually_bare)
+    has_header = reading.header
+    if has_header is None and reading.names_columns([as_name(it) for it in head[0][1]]):
+        has_header = True
+    names, header, body, notes = _split(head, has_header, usually_bare)
     grid = shortcut(names, body if len(head) == _HEAD_ROWS else []) if shortcut else None
     if grid is None:
         least = _extent(names if header else body[0][1])
@@ -225,6 +228,8 @@ def _repeats(grid: Grid, header: list[list[str]]) -> list[int]:
 def _check_first_rows(grid: Grid, body: list[Line], reading: ReadOptions, repeats: int) -> None:
     """Refuse first rows that describe the columns, such as questions, types or units."""
     marks, rows, numbers = {*MISSING_MARKS, *reading.na}, [cells for _, cells in body], []
+    for field in reading.schema.fields if reading.schema else ():
+        marks.update(map(str, field.levels), field.notation.na)  # these are known to be data
     for index, (number, row) in enumerate(body[:-1][:_MOST_EXTRA_HEADERS]):
         # The next rows may be part of the header too, so they count only in a short table.
         below = rows[index + _MOST_EXTRA_HEADERS :] or rows[-1:]

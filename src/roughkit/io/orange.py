@@ -4,9 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from roughkit.data.cells import MISSING_MARKS, type_cells
+from roughkit.data.cells import type_cells
 from roughkit.data.grid import Grid
-from roughkit.data.notation import tidy
+from roughkit.data.labels import MISSING_MARKS, tidy
 from roughkit.data.source import Declarations, ReadOptions, Source
 from roughkit.io.delimited import lines_of, split_lines
 from roughkit.io.headers import numbered, only_decision

@@ -9,7 +9,7 @@ from typing import Any
 from roughkit.arrays import Integers
 from roughkit.data.cells import type_cells
 from roughkit.data.grid import Grid
-from roughkit.data.notation import tidy
+from roughkit.data.labels import tidy
 from roughkit.data.source import Declarations, ReadOptions
 from roughkit.errors import InputError
 from roughkit.io.delimited import find_separator, split_lines

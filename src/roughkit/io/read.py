@@ -39,11 +39,12 @@ def read_table(
 ) -> Table:
     r"""Read a decision table or an information table from a file.
 
-    The formats are delimited text (CSV, TSV, UCI .data), Excel .xlsx, Parquet, ARFF, KEEL, Orange
-    .tab and Rseslib, each gzipped or not. The format is recognized from the content, except that
-    an Orange file must be named .tab. Whatever the file leaves open, such as the separator, the
-    header and the decimal mark, is inferred, and the table's `notes` report notable choices. A
-    column of numbers or dates that fits two interpretations is refused rather than guessed.
+    The formats are delimited text (CSV, TSV, UCI .data), Excel .xlsx, OpenDocument .ods, Parquet,
+    SPSS, Stata and SAS (with the extra `stats`), ARFF, KEEL, Orange, Rseslib, RSES, LIBSVM and
+    MATLAB, each gzipped or not, and recognized from the content. Whatever the file leaves open,
+    such as the separator, the header and the decimal mark, is inferred, and the table's `notes`
+    report notable choices. A column of numbers or dates that fits two interpretations is refused
+    rather than guessed.
 
     In delimited text and workbooks, these cells are missing values: an empty one, ?, NA, N/A, n/a,
     #N/A, <NA>, NaN, nan, NAN, null, NULL and <null>. Numbers with leading zeros are labels.
@@ -68,7 +69,8 @@ def read_table(
         separator: The character between cells. By default it is detected among the comma,
             semicolon, tab, vertical bar and space.
         header: Whether the first row names the columns; by default this is inferred. Without a
-            header, the columns are called x0, x1 and so on.
+            header, the columns are called x0, x1 and so on. True also says that a first row which
+            looks like a second header is data.
         decimal: The decimal mark, '.' or ','. By default it is inferred.
         dates: 'day-first' or 'month-first', for dates such as 01/02/2024.
         skip_lines: The lines of the file, counted from 1, that hold no data, such as a second

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from roughkit.arrays import Array
-from roughkit.data.cells import MISSING_MARKS
 from roughkit.data.grid import MOST_CELLS, Grid, check_cells
+from roughkit.data.labels import MISSING_MARKS
 from roughkit.data.scale import EXACT_WHOLE
 from roughkit.execution import map_slices
 

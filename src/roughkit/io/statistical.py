@@ -7,11 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from roughkit.data.cells import MISSING_MARKS
 from roughkit.data.column import Column
 from roughkit.data.encode import encode_labels, whole_as_integers
 from roughkit.data.frames import column_of
-from roughkit.data.notation import tidy
+from roughkit.data.labels import MISSING_MARKS, tidy
 from roughkit.data.roles import FEW
 from roughkit.data.source import ReadOptions, Source
 from roughkit.errors import InputError, listing

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from roughkit.data.cells import MISSING_MARKS
 from roughkit.data.column import Column
 from roughkit.data.grid import Grid
-from roughkit.data.notation import FORMULA, NUMBER_LIKE, parse_dates, tidy, without_unit
+from roughkit.data.labels import FORMULA, MISSING_MARKS, tidy
+from roughkit.data.notation import NUMBER_LIKE, parse_dates, without_unit
 from roughkit.data.series import as_series, as_text, storage_of
 from roughkit.data.source import Source
 from roughkit.errors import InputError
@@ -116,7 +116,7 @@ def _as_text(frame: pl.DataFrame, separator: str) -> str:
     header = pl.DataFrame([_guarded(pl.Series(frame.columns)).to_list()], orient="row")
     body = pl.DataFrame([_guarded(as_text(series)) for series in frame])
     is_empty = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")  # a blank line
-    marked = pl.when(is_empty).then(pl.lit("NA")).otherwise(pl.first()).alias(body.columns[0])
+    marked = pl.when(is_empty).then(pl.lit("?")).otherwise(pl.first()).alias(body.columns[0])
     body = body.with_columns(marked)
     # Quotes keep a reader from splitting a lone column, or taking single quotes off labels.
     risky = r"[ ;|\t]|^'.*'$" if frame.width == 1 else "^'.*'$"

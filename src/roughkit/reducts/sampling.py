@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughkit._engine import RandomizedSearch, TableGranulation, Walk, start_walk
+from roughkit._engine import RandomizedSearch, Walk, start_walk
 from roughkit.arrays import Integers
-from roughkit.greedy import grow
+from roughkit.greedy import TIE, grow
 from roughkit.reducts.problem import PairProblem
 
 _AIMS = 0.6, 0.95
@@ -19,26 +19,21 @@ class Sampler:
 
     The agreement of a set of attributes is the mean share of a row's granule that agrees with the
     row. Each draw aims at a share, uniform within `aims`, of the rise in agreement from no
-    attribute to all. `caution` is passed to `RandomizedSearch`. That counts each distinct row once;
-    `guide` may give it the same attributes on other rows.
+    attribute to all. `caution` is passed to `RandomizedSearch`.
     """
 
     def __init__(
-        self,
-        problem: PairProblem,
-        aims: tuple[float, float] = _AIMS,
-        caution: float = 0.0,
-        guide: TableGranulation | None = None,
+        self, problem: PairProblem, aims: tuple[float, float] = _AIMS, caution: float = 0.0
     ) -> None:
         self._problem, self._aims, self._caution = problem, aims, caution
         self._tried = max(2, round(math.sqrt(len(problem.attributes))))
-        self._guide = problem.empty if guide is None else guide
-        start = RandomizedSearch.start(self._guide, np.random.default_rng(0), 0)
+        start = RandomizedSearch.start(problem.empty, np.random.default_rng(0), 0)
         self._best = start.add(problem.attributes).agreement
+        self._is_flat = self._best <= start.agreement + TIE
 
     def choose(self, rng: np.random.Generator) -> dict[int, float]:
         """Choose attributes until a random aim is met; return each with its leave-one-out gain."""
-        state = RandomizedSearch.start(self._guide, rng, self._tried, self._caution)
+        state = RandomizedSearch.start(self._problem.empty, rng, self._tried, self._caution)
         aim = state.agreement + rng.uniform(*self._aims) * (self._best - state.agreement)
         chosen, state = grow(replace(state, aim=aim), self._problem.attributes, self._problem.merit)
         return {a: state.left_out[i + 1] - state.left_out[i] for i, a in enumerate(chosen)}
@@ -47,6 +42,8 @@ class Sampler:
         """A bireduct with at least a share `least` of the rows, or None if none was found."""
         rng = np.random.default_rng([seed, index])
         attributes, fitted = list(self.choose(rng)), self._problem.fitted
+        if self._is_flat:  # all classes occur everywhere, and only the numbers of copies differ
+            attributes = rng.permutation(self._problem.attributes).tolist()
         while True:
             walk = start_walk(self._problem.empty, attributes)
             walk.offer(self._most_typical_first(attributes, rng))
