@@ -35,6 +35,7 @@ def reason(name, values):
         ("customer", np.arange(100) % 4),
         ("icd", [f"{'ABCDE'[i % 5]}{i % 150:03}" for i in range(900)]),
         ("month", [f"{2000 + i // 48}-{i // 4 % 12 + 1:02}" for i in range(600)]),
+        ("A14", [f"{i // 4 * 20:05}" for i in range(680)]),
         ("price", [f"{it:.2f}" for it in RNG.random(50) * 100]),
     ],
 )

@@ -30,7 +30,7 @@ def tabulate_columns(
             entry["type"],
             f"{entry['missing']:,}",
             f"{entry['distinct']:,}",
-            roles.get(it.name, ""),
+            roles.get(it.name, "").partition(":")[0],
             _describe_values(it),
         ]
         for it, entry in zip(columns, entries, strict=True)

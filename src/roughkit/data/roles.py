@@ -96,7 +96,8 @@ def _are_identifying_texts(column: Column, known: int) -> bool:
     is_hash = len(set(map(len, texts))) == 1 and all(
         re.fullmatch(r"[-\da-f]{8,}", t) for t in texts
     )
-    return is_hash or len({re.sub(r"\d+", "#", text) for text in texts}) == 1
+    patterns = {re.sub(r"\d+", "#", text) for text in texts}
+    return is_hash or (len(patterns) == 1 and patterns != {"#"})  # amounts get leading zeros too
 
 
 def _numbering_reason(column: Column, known: int) -> str | None:
