@@ -39,12 +39,14 @@ def frame(rows=200):
     return X, np.where((X["kind"] == "u") & (X["level"] > -0.5), "ill", "well")
 
 
+@pytest.mark.filterwarnings("ignore:Kept with too little evidence")  # their data is often noise
 @estimator_checks.parametrize_with_checks(ESTIMATORS)
 def test_the_estimator_contract(estimator, check):
     check(estimator)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.filterwarnings("ignore:Kept with too little evidence")
 def test_column_names_are_checked(estimator):
     estimator_checks.check_dataframe_column_names_consistency("estimator", estimator)
 
@@ -75,6 +77,7 @@ def test_a_selector_keeps_types_and_index(selector):
         clone(selector).transform(X)
 
 
+@pytest.mark.filterwarnings("ignore:Kept with too little evidence")
 def test_a_selector_keeps_one_column_at_least_and_no_more_than_exist():
     X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert RoughSelector("reduct").fit_transform(X, [0, 1, 1, 0]).shape == (4, 2)

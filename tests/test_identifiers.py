@@ -72,6 +72,8 @@ def test_a_record_number_is_set_aside(name, values):
         ("patient_nbr", VISITS * 1.0),
         ("caseid", [f"2:{it}:1" for it in VISITS]),
         ("userid", VISITS),
+        ("RESPID", VISITS),
+        ("ID_resp", VISITS),
         ("pt", [f"P{i // 6:04}" for i in range(900)]),
         ("h", [f"{(i // 3 + 1) * 2654435761 % 2**32:08x}" for i in range(900)]),
     ],

@@ -96,7 +96,7 @@ FLAGS = {
     "delta": [0.7], "radius": ["b=9"], "metric": ["manhattan"], "tolerances": ["t.toml"],
     "json": [None], "limit": [1], "time-limit": [1e-9], "concept": ["n"], "membership": ["mu"],
     "levels": ["0.2,0.8"], "similar": [0.3], "different": [0.9, 0.1], "distance": ["rms"],
-    "seed": [1, 2, 3], "cross-validate": [None], "folds": [3], "group": ["g"],
+    "seed": [1, 2, 3], "cross-validate": [None], "no-group": [None], "folds": [3], "group": ["g"],
     "preserve": ["dependency", "entropy", "boundary"], "epsilon": [0.01, 0.9], "require": ["t"],
     "shortest": [None], "costs": ["costs.csv"], "output": ["out.csv"], "plot": ["out.svg"],
     "report": ["out.html"], "report-values": [None], "object": [3], "count": [None], "all": [None],
@@ -142,7 +142,11 @@ SAME_RESULT = {
     ("inspect", "t.parquet"): {"keep-case"},
     ("inspect", "t.arff"): {"keep-case"},
     ("bireducts", "t.csv --gamma"): {"all"},
-    ("select", "t.csv --n-features 7"): {"seed"},
+    # No identifier repeats here; see test_verdicts.py. The seed is only for folds.
+    ("select", "t.csv --n-features 7"): {"seed", "no-group"},
+    ("reduce", "t.csv"): {"no-group"},
+    ("reduce", "t.csv --shortest"): {"no-group"},
+    ("rank", "t.csv --draws 20"): {"no-group"},
     ("approximate", "t.gr --objects 1"): {"granules", "relation", "seed", "time-limit"},
     ("cluster", "t.gr"): {"relation", "seed", "time-limit"},
     ("cluster", "s.csv --relation"): {"seed", "time-limit"},
@@ -219,7 +223,7 @@ ARGUMENTS = {
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none
     "check_laws": {"seed"},  # the laws hold on any sample
-    "select_attributes": {"seed"},  # so clear a signal beats any shuffle
+    "select_attributes": {"seed"},  # nothing is drawn at random
     "RoughSelector": {"random_state"},
 }
 
@@ -262,7 +266,7 @@ def test_every_argument_is_honoured_or_refused(name, folder, monkeypatch):
     ("name", "mode"),
     [*((it, {}) for it in roughkit.sklearn.__all__), ("RoughSelector", {"method": "reduct"})],
 )
-@pytest.mark.filterwarnings("ignore:Set aside")
+@pytest.mark.filterwarnings("ignore:Set aside", "ignore:Kept with too little evidence")
 def test_every_parameter_is_honoured_or_refused(name, mode):
     kind, (X, y) = getattr(roughkit.sklearn, name), (FRAME.drop("class"), FRAME["class"])
 

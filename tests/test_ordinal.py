@@ -99,8 +99,13 @@ def test_an_ordinal_decision_names_classes_in_order():
     assert table.to_frame()["d"].dtype == pl.Enum(["poor", "fair", "good", "best"])
     as_ranks = rk.Table(data, target="d", ordinal={"d": ["poor", "fair", "good"]}, numeric="d")
     assert not as_ranks.has_classes
-    fitted = RuleClassifier(prune=False, ordinal={"y": ["poor", "fair", "good"]})
-    assert fitted.fit([[1], [2], [3]], data["d"]).predict([[1], [2], [3]]).tolist() == data["d"]
+    fitted = RuleClassifier(prune=False, ordinal={"d": ["poor", "fair", "good"]})
+    assert (
+        fitted.fit([[1], [2], [3]], pd.Series(data["d"], name="d"))
+        .predict([[1], [2], [3]])
+        .tolist()
+        == data["d"]
+    )
 
 
 def test_an_ordered_categorical_is_ordinal_and_an_enum_is_not():
@@ -150,6 +155,8 @@ def test_a_new_label_outside_the_order_is_refused(write):
     rules = rk.induce_rules(rk.read_table(write(SHIRTS), "d", ordinal={"size": SIZES}))
     with pytest.raises(rk.InputError, match="row 1: 'XXL'"):
         rules.predict({"size": ["S", "XXL"]})
+    with pytest.raises(rk.InputError, match="must list labels"):
+        rk.read_table(write(SHIRTS), ordinal={"size": {"XL": 3, "S": 0, "M": 1, "L": 2}})
     with pytest.raises(rk.InputError, match="both nominal and ordinal"):
         rk.read_table(write(SHIRTS), ordinal={"size": SIZES}, nominal="size")
 

@@ -275,3 +275,55 @@ def test_a_small_batch_is_laid_out_as_the_training_file_was(write):
     assert new.to_frame().rows() == [("no way",)] * 2
     new = rk.read_table(write("Do you agree,kind / Why not?,text / no way,number"), schema=schema)
     assert len(new) == 2
+
+
+def test_codes_and_value_labels_stand_for_each_other(tmp_path):
+    pyreadstat = pytest.importorskip("pyreadstat")
+
+    def saved(codes, labels):
+        frame = pd.DataFrame({"q": np.array(codes, float), "y": np.resize([*"ABC"], len(codes))})
+        pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels={"q": labels})
+        return tmp_path / "t.sav"
+
+    for labels in {1: "never", 2: "rarely", 3: "often"}, {1: "never", 3: "often"}:
+        rules = rk.induce_rules(rk.read_table(saved([1, 2, 3] * 20, labels), "y"))
+        assert rules.predict(saved([3], labels)) == rules.predict({"q": ["often"]}) == ["C"]
+        assert (
+            rules.predict(saved([2, 3, 9], labels))[:2]
+            == rules.predict({"q": [2.0, 3.0]})
+            == [*"BC"]
+        )
+    by_codes = rk.induce_rules(rk.Table({"q": [1, 2, 3] * 20}, [*"ABC"] * 20, nominal="q"))
+    assert by_codes.predict(saved([3, 1], labels)) == [*"CA"]
+
+
+@pytest.mark.parametrize(
+    ("values", "text", "places"),
+    [
+        (["007", "7", "070"], "a / 7", [1]),
+        (["North", "South", "Total"], "a,n / North,1 / South,1 / Total,2", [0, 1, 2]),
+        (["8:30", "9:00", "soon"], "a / 09:00:00", [1]),
+        (list(pd.to_timedelta(["1h", "26h", "3D"])), "a / 3 days / 1 days", [2, 1]),
+        ([0, 1], "a / True / false", [1, 0]),
+    ],
+)
+def test_what_only_the_schema_can_settle(write, values, text, places):
+    assert rules_for(values).predict(write(text)) == [f"is {values[it]}" for it in places]
+
+
+def test_a_percentage_for_a_bare_number_is_refused(write):
+    with pytest.raises(rk.InputError, match="now in '%', but it had no unit"):
+        rules_for([0.1, 0.2]).predict(write("a / 20%"))
+
+
+@pytest.mark.parametrize("estimator", CLASSIFIERS, ids=repr)
+def test_no_rows_records_and_nullable_labels(estimator):
+    X, y = (
+        pd.DataFrame({"a": [0, 1] * 9}),
+        pd.Series([True, False] * 8 + [True, None], dtype="boolean"),
+    )
+    with pytest.warns(UserWarning, match="Left out"):
+        fitted = type(estimator)().fit(X, y)
+    assert (fitted.classes_.dtype, fitted.score(X, y)) == (bool, 1)
+    assert fitted.predict(X[:0]).tolist() == rules_for([0, 1]).predict(X[:0]) == []
+    assert rules_for([0, 1]).predict([{"a": 1, "b": 2}, {"a": 0}]) == ["is 1", "is 0"]

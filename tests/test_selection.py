@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 import roughkit as rk
-from roughkit._engine import soft
-from roughkit.selection.sample import Sample
-from roughkit.selection.shadows import indexed
+from roughkit._engine import fit_model, soft, unmerged_rows
 
 
 def noise(rows, width, seed=0):
@@ -28,8 +26,7 @@ def visits():
 
 def test_soft_votes_agree_with_plain_weights():
     X, y, _ = noise(90, 4)
-    sample = Sample(rk.Table(X, y + (X[:, 0] > 0)), rk.Model(delta=0.2), None, 90)
-    points = np.array([it.numbers()[it.codes - 1] for it in sample.table.attribute_columns()])
+    sample, points = rk.Table(X, y + (X[:, 0] > 0)), X.T
     apart = (
         np.abs(points[:, :, None] - points[:, None]) > 0.2 * np.ptp(points, axis=1)[:, None, None]
     )
@@ -41,7 +38,7 @@ def test_soft_votes_agree_with_plain_weights():
         votes = (weights * (classes[:, None] == classes)).sum(axis=1)
         return rows @ np.log((votes + 0.02 * counts / 90) / (weights.sum(axis=1) + 0.02))
 
-    index = indexed(sample, sample.table.attribute_columns())
+    index = fit_model(sample, rk.Model(delta=0.2), unmerged_rows(90))
     gains, _, now = (
         soft.SoftGranules.start(sample.decision, None)
         .add(index, 0, 3)
@@ -50,11 +47,6 @@ def test_soft_votes_agree_with_plain_weights():
     )
     assert now == pytest.approx(score([3, 1, 0, 0]))
     assert gains + now == pytest.approx([score([3, 1, 2, 0]), score([3, 1, 0, 2])])
-
-
-@pytest.mark.parametrize("shape", [(100, 20), (60, 500)])
-def test_noise_is_rarely_supported(shape):
-    assert sum(bool(selected(*noise(*shape, seed)[:2])) for seed in range(200, 220)) <= 2
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -99,7 +91,7 @@ def test_twins_both_rank_above_the_cutoff():
     assert len(found.ranking) == 20
 
 
-def test_a_reduct_of_noise_is_called_no_better_than_chance():
+def test_a_reduct_of_noise_has_no_supported_column():
     table = rk.Table(*noise(500, 10)[:2])
     reduct = rk.find_reduct(table)
     found = rk.assess(table, reduct)
@@ -117,10 +109,13 @@ def test_leaks_and_telling_holes_are_named(data, cli):
 
 def test_repeated_visits_are_no_evidence():
     table = visits()
-    assert "`group='patient_id'`" in repr(rk.assess(table, rk.find_reduct(table)))
+    found = rk.assess(table, rk.find_reduct(table))
+    assert (found.group, found.likely_groups, found.supported) == ("patient_id", ["patient_id"], [])
     assert rk.select_attributes(table, group="patient_id").selected == []
-    assert rk.cross_validate(table).chosen > 0.9
-    assert 0.3 < rk.cross_validate(table, group="patient_id").chosen < 0.7
+    assert rk.select_attributes(table, group=False).selected
+    assert rk.cross_validate(table, group=False).chosen > 0.9
+    assert rk.cross_validate(table) == rk.cross_validate(table, group="patient_id")
+    assert 0.3 < rk.cross_validate(table).chosen < 0.7
 
 
 def test_cross_validation_chooses_inside_the_folds():

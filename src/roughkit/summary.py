@@ -18,7 +18,7 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
     | {"∅": r"$\emptyset$", "∩": r"$\cap$", "∨": r"$\lor$", "∧": r"$\land$", "⊤": r"$\top$"}
 )
-_NUMBER = re.compile(r"[-+~]?[\d.,]+(e[-+]?\d+)?%?|")
+_NUMBER = re.compile(r"[-+~<]?[\d.,]+(e[-+]?\d+)?%?|")
 
 
 @dataclass(frozen=True, repr=False)

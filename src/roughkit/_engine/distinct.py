@@ -77,11 +77,20 @@ def merge_rows(table: Table, decision: Column | None) -> DistinctRows:
 
 
 def repeat_beyond_chance(table: Table, rows: DistinctRows, decision: Column) -> bool:
-    """Whether a table has equal rows that chance cannot explain, which are no further evidence."""
+    """Whether a table has equal rows that chance cannot explain, which are no further evidence.
+
+    Correlated attributes make equal rows too. Unlike copies, those often differ in their decision.
+    """
     if rows.copies.max() == 1:
         return False
-    chance = sum(table.store.apply(table.attributes, _coincidence), _coincidence([decision]))
-    return bool(chance + np.log(len(table)) < np.log(0.01))
+    same_decision = _coincidence([decision])
+    chance = sum(table.store.apply(table.attributes, _coincidence), same_decision)
+    if chance + np.log(len(table)) >= np.log(0.01):
+        return False
+    kinds = merge_rows(table, None)
+    sizes = kinds.copies[kinds.merged[rows.first]]
+    disagreeing = len(table) - (rows.copies**2 / sizes).sum()
+    return bool(disagreeing <= 0.1 * (len(table) - len(kinds.copies)) * (1 - np.exp(same_decision)))
 
 
 def _coincidence(columns: Sequence[Column], _: Sequence[int] = ()) -> float:

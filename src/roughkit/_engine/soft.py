@@ -80,20 +80,10 @@ class SoftGranules:
         cost = 50 * self._vote.asked.size
         map_slices(run, len(candidates), cost, longest=_CANDIDATES_AT_ONCE)
         now, scores = scores[0, -1], scores[:-1, :-1]
-        gains = self.gain(now, scores)
+        gains = self._gain(now, scores)
         return gains.max(axis=1), vote.halvings[gains.argmax(axis=1)], float(now)
 
-    def explained(self, granules: TableGranulation, count: int) -> Floats:
-        """For each of `count` attributes, the share of entropy or variance that it alone removes.
-
-        Discerned rows get the weight 2^-10, so the granules are nearly crisp.
-        """
-        gains, _, now = self.trial(granules, np.arange(count), [_LEVELS // 2])
-        if np.isnan(self._vote.truths[0]):
-            return gains / -now if now < -1e-6 else np.zeros(count)
-        return 1 - np.exp(-2 * gains / len(self._depths))
-
-    def gain(self, before: float, after: Any) -> Any:
+    def _gain(self, before: float, after: Any) -> Any:
         """The rise in log-likelihood between two scores, in nats, taking errors as normal."""
         if np.isnan(self._vote.truths[0]):
             return after - before

@@ -75,7 +75,8 @@ class Predictor:
             >>> rk.induce_rules(golf).predict(golf)[:3]
             ['no', 'no', 'yes']
         """
-        best = self.probabilities(self.align(data)).argmax(axis=1)
+        rows = self.align(data)
+        best = self.probabilities(rows).argmax(axis=1) if rows.size else []
         return [self.classes[it] for it in best]
 
     def explain(self, data: Any) -> list[Any]:
@@ -98,4 +99,4 @@ class Predictor:
             >>> rk.induce_rules(golf).explain(golf)[2]
             yes: by outlook = overcast → yes
         """
-        return self.explanations(self.align(data))
+        return self.explanations(rows) if (rows := self.align(data)).size else []

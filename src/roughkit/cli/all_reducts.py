@@ -34,6 +34,7 @@ def run(
         found = rk.list_reducts(
             data, chosen, preserve=preserve, object=object, count=count, **vars(limits)
         )
+        options.note_leaks(data, chosen)
         picture.draw(lambda plots: plots.occurrences(found))
         return found
 

@@ -68,6 +68,7 @@ def run(
                 space = _read_relation(file, table).neighborhoods(built.neighborhood, built.beta)
         else:
             data = table.read(file, needs_target=concept is not None)
+            options.note_weights(data)
             names = None if attributes is None else options.split(attributes, data.columns)
             if clustered:
                 space = rk.cluster(data.keeping(names), **vars(similarity))

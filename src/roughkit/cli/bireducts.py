@@ -45,8 +45,7 @@ def run(
         options.refuse("is for bireducts that are drawn at random", seed=seed or None)
     picture = Plot(plot, file, model.tolerances)
 
-    def find() -> "rk.Bireducts":
-        chosen, data = model.build(), table.read(file)
+    def find(data: "rk.Table", chosen: "rk.Model") -> "rk.Bireducts":
         if all or gamma:
             return rk.list_bireducts(data, chosen, epsilon=epsilon, gamma=gamma, **vars(limits))
         if order is None:
@@ -58,7 +57,10 @@ def run(
         return rk.Bireducts([rk.find_bireduct(data, items, chosen)], 1, True, False, len(data), {})
 
     def work() -> Summarized:
-        found = find()
+        chosen, data = model.build(), table.read(file)
+        found = find(data, chosen)
+        options.note_weights(data)
+        options.note_leaks(data, chosen)
         picture.draw(lambda plots: plots.bireducts(found))
         return found
 

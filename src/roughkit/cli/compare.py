@@ -36,6 +36,9 @@ def run(
         found = (
             rk.sweep(data, chosen) if sweep else rk.compare_models(data, chosen, preserve=preserve)
         )
+        options.note_weights(data)
+        if not sweep:
+            options.note_leaks(data, chosen)
         picture.draw(lambda plots: (plots.sweep if sweep else plots.dependencies)(found))
         return found
 

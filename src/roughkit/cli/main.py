@@ -23,7 +23,7 @@ COMMANDS = {
     "all-reducts": "List or count every reduct.",
     "bireducts": "Find rows and columns that go together without a conflict.",
     "select": "Choose the columns that predict the target.",
-    "rank": "Score every column, with the level of chance.",
+    "rank": "Score every column, and say which the data supports.",
     "rules": "Induce readable rules.",
     "compare": "Compare the neighborhood kinds on a table.",
     "approximate": "Approximate a class or a set of objects.",

@@ -36,6 +36,7 @@ def run(
 
         chosen, data = model.build(), table.read(file, needs_target=about.concept is not None)
         data, degrees = with_concept(data, about.concept, about.membership)
+        options.note_weights(data)
         names = attributes and options.split(attributes, data.columns)
         if pairs:
             distances = rk.attribute_distances(data.keeping(names), chosen)

@@ -50,6 +50,26 @@ def _order(text: str, names: list[str]) -> Any:
     return split([text])
 
 
+def note_weights(table: "Table") -> None:
+    """Say that shares are by weight, for a command whose result does not."""
+    from roughkit.data.description import BY_WEIGHT
+
+    if table.relative_weights is not None:
+        terminal.note(BY_WEIGHT)
+
+
+def note_leaks(table: "Table", model: "Model") -> None:
+    """Name the possible leaks on standard error, for a command whose result has no verdict."""
+    if table.decision is not None:
+        from roughkit.selection.evidence import Evidence
+        from roughkit.selection.groups import with_groups
+        from roughkit.selection.leaks import describe_leaks, find_leaks
+
+        evidence = Evidence(with_groups(table, None), model, together=False)
+        for line in describe_leaks(find_leaks(evidence)):
+            terminal.note(line)
+
+
 def refuse(why: str, *groups: Any, but: Sequence[str] = (), **options: object) -> None:
     """Refuse the first option that is given: one of `options`, or a field of one of the groups."""
     for group in groups:
@@ -329,19 +349,51 @@ class SimilarityOptions:
     """Keep improving the granules for this many seconds."""
 
 
-@Parameter(name="*", group=Group("Trust", sort_key=0))
+_TRUST = Group("Trust", sort_key=0)
+
+
+@Parameter(name="*", group=_TRUST)
 @dataclass(frozen=True, kw_only=True)
-class TrustOptions:
+class GroupOptions:
+    """Which rows are not independent."""
+
+    group: str | None = None
+    """A column, such as a patient's number, whose values each count once as evidence. By default,
+    an identifier that repeats, if its rows share their decision."""
+    no_group: bool = False
+    """Do not take an identifier that repeats as the group."""
+
+    def grouped(self, table: "Table") -> "Table":
+        """The table with its column of groups set aside. A note names one that was found."""
+        from roughkit.selection.groups import with_groups
+
+        if self.no_group and self.group is not None:
+            raise InputError("give either --group or --no-group, not both")
+        found = with_groups(table, self.argument)
+        if found.is_found:
+            terminal.note(
+                f"Took {found.name} as the group, since its rows share their decision; "
+                "--no-group counts each row as evidence."
+            )
+        return found.table
+
+    @property
+    def argument(self) -> Any:
+        """The argument `group` of the library's functions."""
+        return False if self.no_group else self.group
+
+
+@Parameter(name="*", group=_TRUST)
+@dataclass(frozen=True, kw_only=True)
+class TrustOptions(GroupOptions):
     """How to check a choice of columns."""
 
     cross_validate: bool = False
     """Also predict held-out rows, with the columns chosen anew in each fold."""
     folds: int | None = None
     """The number of folds; by default 5."""
-    group: str | None = None
-    """A column, such as a patient's number, whose rows stay together. It is no attribute."""
     seed: int = 0
-    """For shuffles and folds."""
+    """For the folds, and for shuffled labels. The verdict does not depend on it."""
 
     def check(self) -> None:
         """Refuse an option that would have no effect."""
@@ -357,7 +409,7 @@ class TrustOptions:
         return cross_validate(
             table,
             model,
-            group=self.group,
+            group=self.argument,
             folds=5 if self.folds is None else self.folds,
             seed=self.seed,
             **options,
@@ -366,4 +418,4 @@ class TrustOptions:
 
 TABLE, TRUST, SIMILARITY = TableOptions(), TrustOptions(), SimilarityOptions()
 MODEL, RUN = ModelOptions(), RunOptions()
-LIMITS, CONCEPT = LimitOptions(), ConceptOptions()
+LIMITS, CONCEPT, GROUPS = LimitOptions(), ConceptOptions(), GroupOptions()

@@ -12,23 +12,25 @@ def run(
     *,
     draws: int | None = None,
     seed: int = 0,
+    groups: options.GroupOptions = options.GROUPS,
     plot: PlotFile = None,
     table: options.TableOptions = options.TABLE,
     model: options.ModelOptions = options.MODEL,
     running: options.RunOptions = options.RUN,
 ) -> None:
-    """Score every column over many approximate reducts, beside shuffled columns.
+    """Score every column by its evidence, and by what it adds to many approximate reducts.
 
     Args:
         draws: The number of reducts; by default 500, and more for a wide table.
-        seed: For the draws and the shuffles.
+        seed: For the draws.
     """
 
     picture = Plot(plot, file, model.tolerances)
 
     def work() -> Summarized:
         chosen, data = model.build(), table.read(file)
-        found = rk.rank_attributes(data, chosen, draws=draws, seed=seed)
+        groups.grouped(data)
+        found = rk.rank_attributes(data, chosen, draws=draws, group=groups.argument, seed=seed)
         picture.draw(lambda plots: plots.ranking(found))
         return found
 

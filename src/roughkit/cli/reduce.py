@@ -58,14 +58,14 @@ def run(
         options.refuse("needs --report", report_values=report_values)
     if (table.no_target or about != options.CONCEPT) and not trust.cross_validate:
         options.refuse(
-            "is for the assessment, which needs a decision and no concept", seed=trust.seed or None
+            "is for the assessment, which needs a decision and no concept",
+            seed=trust.seed or None,
+            no_group=trust.no_group,
         )
     picture = Plot(plot, file, model.tolerances, costs)
     check_output(report, [".html"], file, model.tolerances, costs)
 
     def work() -> Summarized:
-        from roughkit.selection.sample import with_groups
-
         chosen, out = model.build(), Output(output, file, model.tolerances, costs)
         data = table.read_distributed(file) if running.scheduler and not output else None
         if data is None:
@@ -85,10 +85,12 @@ def run(
             keywords |= vars(about) | {"epsilon": epsilon, "levels": about.parsed_levels()}
         method = "shortest" if shortest or costs else "reduct"
         find: Any = rk.shortest_reduct if shortest or costs else rk.find_reduct
-        result = find(with_groups(data, trust.group)[0], chosen, **keywords)
+        result = find(trust.grouped(data), chosen, **keywords)
         validation, assessment = trust.validate(data, chosen, method=method, **keywords), None
         if data.decision and about == options.CONCEPT and len(data.decision.values) > 1:
-            assessment = rk.assess(data, result, chosen, group=trust.group, seed=trust.seed)
+            assessment = rk.assess(data, result, chosen, group=trust.argument, seed=trust.seed)
+        elif about.concept is not None:
+            options.note_leaks(data, chosen)
         out.write(
             [*result.attributes, data.target, about.membership and data.resolve(about.membership)]
         )

@@ -54,6 +54,7 @@ def run(
             else attributes and options.split(attributes, data.columns)
         )
         rules = rk.induce_rules(data, names, chosen, prune=prune)
+        options.note_leaks(data.keeping(rules.attributes), chosen)
         if output:
             rules.write(output)
             note(f"Wrote {output}.")

@@ -1,6 +1,7 @@
 """`roughkit select`."""
 
 from pathlib import Path
+from typing import Any
 
 import roughkit as rk
 from roughkit.cli import options
@@ -13,16 +14,18 @@ def run(
     /,
     *,
     n_features: int | None = None,
+    require: options.Names = None,
     output: Path | None = None,
     trust: options.TrustOptions = options.TRUST,
     table: options.TableOptions = options.TABLE,
     model: options.ModelOptions = options.MODEL,
     running: options.RunOptions = options.RUN,
 ) -> None:
-    """Choose the columns that predict the target, while they beat shuffled columns.
+    """Choose the columns that predict the target, among those that the data supports.
 
     Args:
         n_features: Choose exactly this many.
+        require: Columns to keep in any case.
         output: Write the chosen columns and the target to a .csv, .tsv, .xlsx or .parquet file.
     """
     trust.check()
@@ -30,10 +33,10 @@ def run(
     def work() -> Summarized:
         chosen, out = model.build(), Output(output, file, model.tolerances)
         data = out.read(table, file)
-        result = rk.select_attributes(
-            data, chosen, n_features=n_features, group=trust.group, seed=trust.seed
-        )
-        validation = trust.validate(data, chosen, method="select", n_features=n_features)
+        trust.grouped(data)
+        wanted: Any = {"n_features": n_features, "require": options.split(require, data.columns)}
+        result = rk.select_attributes(data, chosen, group=trust.argument, seed=trust.seed, **wanted)
+        validation = trust.validate(data, chosen, method="select", **wanted)
         out.write([*result.selected, data.target])
         return Combined(result, cross_validation=validation)
 

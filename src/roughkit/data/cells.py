@@ -69,6 +69,8 @@ def type_cells(
             repr(it) for it in getattr(reading, option) if it not in inference.matched
         ]:
             notes.append(f"No cell holds {listing(unmatched)}, which `{option}` names.")
+    if inference.fields:  # whole numbers among labels were parsed only if spelled plainly
+        columns = [it._replace(spelled=it.name in inference.labelled) for it in columns]
     if (shared := inference.shared_notation()) != PLAIN:
         columns = [it._replace(notation=it.notation.over(shared)) for it in columns]
     return Source(columns, declared, grid.notes + notes, grid)
@@ -273,6 +275,10 @@ class _TypeInference:
         should be read as labels.
         """
         plain = notation.plain_form(pl.Series(texts, dtype=pl.String))
+        if field := self.fields.get(name):  # forms that only the schema can settle
+            plain = plain.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
+            if field.holds == "durations":
+                plain = plain.str.replace(r"^(-?\d+ days?)$", "$1 00:00:00")
         bare, unit = notation.split_unit(plain)
         dates = plain.str.contains(notation.DATE_LIKE).to_numpy()
         numbers = bare.str.contains(notation.NUMBER_LIKE).to_numpy() & ~dates
@@ -283,7 +289,7 @@ class _TypeInference:
                 self._note(name, "read as times of day")
                 return encode_times(name, indices, times)._replace(is_clock=True)
         if plain.str.contains(notation.DURATION).all() and len(plain):
-            durations = notation.parse_durations(texts)
+            durations = notation.parse_durations(plain.to_list())
             return "" if durations is None else encode_times(name, indices, durations)
         if dates.sum() > numbers.sum():
             kind, like = "date", dates
@@ -336,7 +342,8 @@ class _TypeInference:
             )
         if forced or (good.any() and _seems_measured(values[good], counts[good], (~like).sum())):
             remedy = "mend it, name it as a missing value with `na`"
-            remedy += "" if forced else ", or give the column to `nominal` or `exclude`"
+            remedy += ", or give the column to `nominal` or `exclude`"
+            remedy = "mend it, or name it as a missing value with `na`" if forced else remedy
             if np.flatnonzero(~good).tolist() == [indices[0]] and counts[indices[0]] == 1:
                 remedy = f"if this is a row of units, remove it; else {remedy}"
             return fault(~good, f"is not a {kind}{'' if forced else ' like the others'}; {remedy}")

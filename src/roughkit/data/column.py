@@ -26,6 +26,7 @@ class Notation(NamedTuple):
         not_na: The usual marks of a missing value that are values here.
         keep_case: Whether letter case tells ordinary words apart.
         spellings: Each variant spelling that was merged into a label, with that label.
+        value_labels: Each code of an SPSS, Stata or SAS variable that has a label, with that label.
     """
 
     decimal: str | None = None
@@ -35,6 +36,7 @@ class Notation(NamedTuple):
     not_na: tuple[str, ...] = ()
     keep_case: bool = False
     spellings: tuple[tuple[str, str], ...] = ()
+    value_labels: tuple[tuple[Any, str], ...] = ()
 
     def over(self, learnt: "Notation") -> "Notation":
         """This notation, with a learnt one filling in what it leaves open."""

@@ -46,7 +46,7 @@ def declare_types(
         fitting, strays = on_scale([it for it in store.values() if it.name not in taken], levels)
         outside = listing((f"{name} has {label!r}" for name, label in strays.items()), 4)
         if not fitting:
-            why = f": {outside}" if strays else "; check the spelling of `ordinal`"
+            why = f": {outside}" if strays else ", or another option has typed those that do"
             raise InputError(f"no column has all its labels on the scale {listing(levels)}{why}")
         orders |= {it.name: levels for it in fitting}
         notes += [f"Not ordinal, for a label outside the scale: {outside}."] * bool(strays)

@@ -61,6 +61,9 @@ def columns_of(data: Any, reading: ReadOptions | None = None) -> list[Column]:
     array = _as_array(data)
     if array.dtype.names:
         return columns_of({name: array[name] for name in array.dtype.names})
+    if array.ndim == 1 and len(array) and all(isinstance(it, Mapping) for it in array):
+        names = dict.fromkeys(name for row in array for name in row)
+        return columns_of({name: [row.get(name) for row in array] for name in names})
     if array.ndim != 2:
         raise InputError(
             f"a table needs rows of equal length, but the data has the shape {array.shape}"

@@ -135,5 +135,7 @@ def meaning_of(text: str) -> Any:
         return Decimal(text.replace(",", "."))
     if text[:1].isdigit():
         with contextlib.suppress(ValueError):
-            return (datetime.time if text[2:3] == ":" else datetime.datetime).fromisoformat(text)
+            if ":" in text[1:3]:
+                return datetime.time.fromisoformat("0" * (text[1] == ":") + text)
+            return datetime.datetime.fromisoformat(text)
     return _TRUTHS.get(text.lower())

@@ -48,7 +48,7 @@ class Orders(NamedTuple):
 
 
 def _as_list(given: Any, what: str) -> list[Any]:
-    if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
+    if isinstance(given, str | set | frozenset | Mapping) or not isinstance(given, Iterable):
         raise InputError(
             f"{what} must list labels, lowest first, as ['low', 'high']: got {given!r}"
         )

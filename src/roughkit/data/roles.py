@@ -13,7 +13,9 @@ NUMBERING = "consecutive whole numbers"
 _YEARS = 1700, 2200
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
 _ENDS_IN_ID = re.compile(r"(?:(?<![^\W\d_])(?i:id)|(?<=[a-z])I[dD]|(?<=[A-Z])Id)[\W_]*$")
-_PEOPLE = "patient|subject|subj|participant|respondent|person|customer|client|user|student|employee"
+_PEOPLE = (
+    "patient|subject|subj|participant|respondent|resp|person|customer|client|user|student|employee"
+)
 _RECORDS = (
     "case|record|row|obs|observation|sample|specimen|animal|member|household|family|account|order"
     "|invoice|ticket|transaction|encounter|admission|hospital|session|policy|serial|response"
@@ -22,12 +24,13 @@ _NUMBER = "(?: ?(?:id|no|nr|num|nbr|number|code|key|#))"
 _NAMES_PEOPLE = re.compile(f"(?:{_PEOPLE}){_NUMBER}*|.* (?:{_PEOPLE}){_NUMBER}+")
 _NAMES_RECORDS = re.compile(
     f"(?:.* )?(?:{_RECORDS}|id){_NUMBER}+"
-    "|case|record|household|usubjid|mrn|seqn|[ug]uid|(?:pat|hh)id"
+    "|case|record|household|usubjid|mrn|seqn|[ug]uid|(?:pat|hh|[cpsu])id"
+    f"|id (?:{_PEOPLE}|{_RECORDS})"
 )
 _NAMES_A_COUNTER = re.compile(f"{_NUMBER}|{_RECORDS}|index|idx|rownames|unnamed")
 _NAMES_A_QUANTITY = re.compile(
     r"\b(?:(?:year|yr|month|week|day|date|hour|minute|second|time|period|age|dose|temp|temperature"
-    r"|depth|height|length|size|weight|distance|speed|price|score|level|percent)s?)\b"
+    r"|depth|height|length|size|weight|distance|speed|price|score|level|rank|percent)s?)\b"
 )
 
 

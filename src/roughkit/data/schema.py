@@ -68,6 +68,7 @@ class Field(NamedTuple):
         if column.aside and not len(column.values):
             raise InputError(f"column {column.name!r} cannot be used: {column.aside}")
         written = column.notation.over(self.notation)
+        column = self._by_value_labels(column) if written.value_labels else column
         if self.type == "numeric":
             column = self._as_numbers(unordered(column), written)
         else:
@@ -75,6 +76,22 @@ class Field(NamedTuple):
             column = relabelled(column._replace(notation=written), labels)
         column = as_ordinal(column, self.levels) if self.type == "ordinal" else column
         return column._replace(name=self.name, notation=self.notation)
+
+    def _by_value_labels(self, column: Column) -> Column:
+        """The column as codes or as their labels, whichever this field has."""
+        codes = {label: code for code, label in column.notation.value_labels}
+        labels = dict(self.notation.value_labels)
+        values = (
+            it if it in self.levels and it in codes else codes.get(it, it) for it in column.labels()
+        )
+        if self.type == "numeric":
+            codes = {label: code for code, label in labels.items()}
+            return relabelled(column, [codes.get(it, it) for it in values])
+        known = Labels(labels)
+        places = ((it, None if it in self.levels else known.find(it)) for it in values)
+        return relabelled(
+            column, [it if at is None else [*labels.values()][at] for it, at in places]
+        )
 
     def _as_numbers(self, column: Column, written: Notation) -> Column:
         if len(column.values) and not column.holds_numbers and not column.problem:
@@ -90,9 +107,12 @@ class Field(NamedTuple):
         if len(column.values):
             if (held := _held_by(column)) != self.holds:
                 raise InputError(f"column {self.name!r} now holds {held}, but it held {self.holds}")
-            if column.notation.unit not in ("", self.notation.unit or column.notation.unit):
-                units = f"{column.notation.unit!r}, but it was in {self.notation.unit!r}"
-                raise InputError(f"column {self.name!r} is now in {units}; convert it")
+            new, old = column.notation.unit, self.notation.unit
+            if new not in ("", old) and (old or new == "%"):  # 20% may have been 20 or 0.2
+                was = f"was in {old!r}" if old else "had no unit"
+                raise InputError(
+                    f"column {self.name!r} is now in {new!r}, but it {was}; convert it"
+                )
         marks = [float(it) for it in map(meaning_of, written.na) if isinstance(it, Decimal)]
         if marks and self.holds == "numbers" and column.holds_numbers:
             is_known = np.concatenate(([False], ~np.isin(column.values, marks)))
@@ -272,5 +292,8 @@ def as_schema(schema: Any) -> Schema | None:
     if schema is None or isinstance(schema, Schema):
         return schema
     if not isinstance(schema, Mapping):
-        raise InputError(f"`schema` takes a table's `.schema`, not a {type(schema).__name__}")
+        what = type(schema).__name__
+        raise InputError(
+            f"`schema` takes a table's `.schema`, or that as a dictionary; not a {what}"
+        )
     return Schema.from_dict(schema)

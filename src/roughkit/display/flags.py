@@ -12,7 +12,7 @@ FLAGS = frozenset(
     joint json keep_case kernel levels limit membership metric missing n_features na neighborhood
     no_target nominal not_id numeric object objects order output pairs plot precision preserve prune
     radius reduct relation report report_values require sample scheduler seed separator sheet
-    shortest similar sweep target time_limit tolerances type not_na ordinal skip_lines
+    shortest similar sweep target time_limit tolerances type not_na ordinal skip_lines no_group
     weights""".split()  # noqa: SIM905
 )
 _CALLS = {

@@ -19,6 +19,7 @@ from roughkit.reducts.criteria import TABLE_CRITERIA
 from roughkit.reducts.problem import Problem
 from roughkit.reducts.result import Reduct
 from roughkit.relations.model import Model
+from roughkit.selection.assess import Assessment
 from roughkit.selection.rank import rank_attributes
 from roughkit.summary import Summarized, TextTable, percent, printable
 from roughkit.workflows.substitutes import inseparable_rows, substitutes
@@ -34,6 +35,7 @@ def report_html(
     model: Model | None = None,
     *,
     checks: tuple[Summarized | None, ...] = (),
+    group: Any = None,
     name: str = "the table",
     command: str | None = None,
     values: bool = False,
@@ -52,6 +54,8 @@ def report_html(
         model: The model under which the reduct was found. The default is `Model()`.
         checks: Further results to show below the reduct, such as those of `assess` and
             `cross_validate`. Entries that are None are skipped.
+        group: The groups of the rows, as for `assess`. By default, the column that an assessment
+            among the `checks` used.
         name: What the page calls the table.
         command: The command line that reproduces the page. If it is given, the page shows it and
             names options by their command-line flags.
@@ -82,6 +86,8 @@ def report_html(
         True
     """
     table = table.keeping(reduct.candidates)
+    if group is None:
+        group = next((it.group or False for it in checks if isinstance(it, Assessment)), None)
     is_named = reduct.preserve in TABLE_CRITERIA  # other criteria cannot be rebuilt by name
     with threads():
         problem = Problem(table, model, reduct.preserve if is_named else None, reduct.epsilon)
@@ -91,10 +97,13 @@ def report_html(
             _picture(plots.steps(reduct), "The further right, the more of what all columns tell.")
         ]
         if table.target and table.attributes:
-            caption = "Every column, kept or not, by what it adds to small random sets of columns."
+            caption = "Every column, kept or not, by its evidence and by what it adds to others."
             pictures.append(
                 _picture(
-                    plots.ranking(rank_attributes(table, model and model.per_attribute())), caption
+                    plots.ranking(
+                        rank_attributes(table, model and model.per_attribute(), group=group)
+                    ),
+                    caption,
                 )
             )
     columns = table.summary().parts[0]

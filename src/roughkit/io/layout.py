@@ -69,7 +69,10 @@ def lay_out(
         if repeats:
             notes.append(f"Skipped the header where line {grid.lines[repeats[0]]} repeats it.")
             grid = grid.without_rows(repeats)
-    return _without_totals(_named(grid, bool(header)))
+    grid = _named(grid, bool(header))
+    fields = reading.schema.fields if reading.schema else ()
+    labels = {it for own in fields for it in own.levels if _TOTAL.fullmatch(str(it))}
+    return grid if labels and labels.intersection(grid.row(-1)) else _without_totals(grid)
 
 
 def _split(

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from roughkit.data.column import Column
+from roughkit.data.column import Column, Notation
 from roughkit.data.encode import encode_labels, whole_as_integers
 from roughkit.data.frames import column_of
 from roughkit.data.labels import MISSING_MARKS, tidy
@@ -121,7 +121,7 @@ def _labelled(
         if not (is_nominal or measure == "ordinal" or not column.holds_numbers):
             pairs = listing((f"{_spelled(it)} is {labels[it]!r}" for it in sorted(labels)), 4)
             source.notes.append(f"In {name}: kept the numbers, as only some have labels ({pairs}).")
-            return column
+            return column._replace(notation=Notation(value_labels=tuple(labels.items())))
         source.notes.append(f"In {name}: codes without a label stand for themselves.")
         if column.is_whole and max(levels) - min(levels) <= FEW:  # a scale's unused points
             levels.update(range(int(min(levels)), int(max(levels))))
@@ -135,7 +135,10 @@ def _labelled(
         return column._replace(problem=f"the value labels of {name!r} do not tell its codes apart")
     if measure == "ordinal":
         source.declared.ordinal[name] = list(texts.values())
-    return encode_labels(name, column.codes - 1, [texts[it] for it in codes])
+    written = Notation(value_labels=tuple(texts.items()))
+    return encode_labels(name, column.codes - 1, [texts[it] for it in codes])._replace(
+        notation=written
+    )
 
 
 def _spelled(code: Any) -> str:

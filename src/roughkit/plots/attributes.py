@@ -110,7 +110,7 @@ def occurrences(reducts: Reducts, ax: Axes | None = None) -> Axes:
 def ranking(found: Ranking, ax: Axes | None = None) -> Axes:
     """Plot the scores of the 40 best attributes as bars.
 
-    A dashed line marks the score of the best shuffled column. Bars that do not pass it are grey.
+    A dashed line marks the cut-off. The bars of attributes with too little evidence are grey.
 
     Args:
         found: The result of `rank_attributes`.
@@ -136,7 +136,7 @@ def ranking(found: Ranking, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, f"How much each column tells{top}", lines=max(1, len(shown)))
     colours = [BLUE if it.score > found.cutoff else GREY for it in shown]
     ax.barh(range(len(shown)), [it.score for it in shown], color=colours)
-    ax.axvline(found.cutoff, color=RED, linestyle="--", label="best shuffled\ncolumn")
+    ax.axvline(found.cutoff, color=RED, linestyle="--", label="enough\nevidence")
     style.label_lines(ax, [it.attribute for it in shown])
     ax.set_xlabel("score")
     ax.xaxis.set_major_locator(MaxNLocator(5))

@@ -30,8 +30,9 @@ _UNIT = 2.0**-20
 class _Sides:
     """The rows of one class and the others, counted as evidence.
 
-    Under weights, each side counts as its effective number of rows (Kish), shared out by weight.
-    The masses are whole multiples of a small unit, so that sums and differences are exact.
+    Under weights, each side counts as its effective number of rows (Kish), shared out by weight,
+    but no row counts as more than one. The masses are whole multiples of a small unit, so that sums
+    and differences are exact.
     """
 
     def __init__(self, concept: Mask, weights: Floats | None) -> None:
@@ -39,7 +40,9 @@ class _Sides:
         totals = np.bincount(concept, weights, 2)
         if weights is not None:
             scales = totals / np.maximum(np.bincount(concept, weights**2, 2), 1e-300)
-            self.masses = np.ceil(weights * scales[concept * 1] / _UNIT).astype(np.int64)
+            self.masses = np.ceil(np.minimum(weights * scales[concept * 1], 1) / _UNIT).astype(
+                np.int64
+            )
             self._unit = _UNIT
         self.others, self.members = self.count(slice(None))
         self.odds_against = totals[0] / totals[1]

@@ -340,7 +340,7 @@ class Rules(Predictor, Summarized):
             f"{certain:,} certain and {len(self) - certain:,} possible; "
             f"together they cover {percent(self.covered)} of the rows."
             if self.rules
-            else "No rule does better than chance. `prune=False` gives rules all the same."
+            else "No rule has enough evidence. `prune=False` gives rules all the same."
         )
         parts += [BY_WEIGHT] * self._is_weighted
         return Summary(

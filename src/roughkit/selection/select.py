@@ -1,26 +1,19 @@
-"""Forward selection of attributes for prediction, by soft granules and shadow features."""
+"""Selecting attributes for prediction."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from roughkit._engine import MOST_SOFT_ROWS, SoftGranules, TableGranulation
-from roughkit.arrays import Floats, Integers, Mask
 from roughkit.data.description import describe_omissions
+from roughkit.data.names import Names
 from roughkit.data.table import Table
-from roughkit.errors import check_count
-from roughkit.execution import cached_property, check_seed, threads
-from roughkit.greedy import TIE, State, grow
+from roughkit.errors import InputError, check_count, listing
+from roughkit.execution import check_seed, threads
 from roughkit.relations.model import Model
-from roughkit.selection.sample import Sample, with_groups
-from roughkit.selection.shadows import DECISIVE_GAIN, FIRST_RISK, ShadowTest, chance_level
+from roughkit.selection.evidence import NONE_SUPPORTED, RISK, TOO_LITTLE, Evidence, spell_p
+from roughkit.selection.forward import choose
+from roughkit.selection.groups import describe_group, with_groups
+from roughkit.selection.leaks import describe_leaks, find_leaks
 from roughkit.summary import Summarized, Summary, TextTable, counted
-
-_PAIR_VISITS = 3_000_000
-_PAIR_HALVINGS = 3
-_SHUFFLED_FOR_PAIRS = 40
 
 
 @dataclass(frozen=True)
@@ -29,10 +22,11 @@ class Choice:
 
     Attributes:
         attribute: The name of the attribute.
-        gain: The rise in the leave-one-out log-likelihood of the decision, in nats per sampled row.
-            Rows of rare classes weigh more, and a numeric decision has normal errors.
-        supported: Whether it and all before it beat shuffled columns, alone or in a pair. It can be
-            False only if `n_features` was given.
+        gain: The rise in the log-likelihood of the decision, in nats per row. On up to 2,048 rows,
+            it is mostly by leaving each row out, and rows of rare classes weigh more. On more rows,
+            it is that of a boosted model. A numeric decision is taken to have normal errors.
+        supported: Whether its adjusted p-value is at most 0.05. It can be False only under
+            `n_features` or `require`.
 
     Examples:
         >>> import roughkit as rk
@@ -47,104 +41,21 @@ class Choice:
     supported: bool
 
 
-def choose(test: ShadowTest, wanted: int | None = None) -> list[Choice]:
-    """Select attributes greedily while they are supported, or until there are `wanted`."""
-    shortlist = test.shortlist(wanted or 0)
-    state = _Predictive(test, test.start, shortlist, shortlist, (), wanted)
-    return list(grow(state, shortlist.tolist(), lambda tied: test.univariate[tied])[1].path)
-
-
-@dataclass(frozen=True, eq=False)
-class _Predictive(State):
-    """A search state whose goal is reached when no attribute or pair beats shuffled columns.
-
-    If `wanted` is given, the goal is that many attributes instead.
-    """
-
-    test: ShadowTest
-    soft: SoftGranules
-    shortlist: Integers
-    left: Integers
-    path: tuple[Choice, ...]
-    wanted: int | None
-
-    @cached_property
-    def _trial(self) -> tuple[Floats, Integers, float]:
-        gains, halvings, now = self.soft.trial(self.test.index, self.shortlist)
-        is_left = np.isin(self.shortlist, self.left)
-        # A duplicate of a chosen attribute only raises its weight. It is known by its equal gain.
-        is_twin = np.isclose(gains[:, None], gains[~is_left], TIE, 0).any(axis=1)
-        return np.where(is_twin, -np.inf, gains)[is_left], halvings[is_left], now
-
-    @cached_property
-    def _passing(self) -> Mask:
-        if not all(step.supported for step in self.path):
-            return np.zeros(len(self.left), bool)
-        return self.test.passing(self.soft, self.left, self._trial[0])
-
-    @cached_property
-    def _pairs(self) -> Floats | None:
-        """Each attribute's gain with its best partner, if only a pair beats shuffled columns."""
-        if self._passing.any() or len(self.left) < 2 or not all(it.supported for it in self.path):
-            return None
-        visits = _PAIR_VISITS / len(self.test.sample.table) / (1 + len(self.path))
-        best = np.argsort(-self._trial[0], kind="stable")[: max(2, int((2 * visits) ** 0.5))]
-        if len(best := best[np.isfinite(self._trial[0][best])]) < 2:
-            return None
-        gains = self._pair_matrix(self.test.index, self.left[best])
-        tries = len(self.test.univariate) ** 2 / 2
-        if gains.max() <= max(np.log(tries / FIRST_RISK), 2 * self._trial[0].max()):
-            return None
-        if gains.max() <= 2 * DECISIVE_GAIN + np.log(tries):
-            shuffled = self._pair_matrix(self.test.shadows, np.arange(_SHUFFLED_FOR_PAIRS))
-            if gains.max() <= chance_level(shuffled[np.isfinite(shuffled)], tries, FIRST_RISK):
-                return None
-        paired = np.full(len(self.left), -np.inf)
-        paired[best] = np.maximum(gains.max(axis=0), gains.max(axis=1))
-        return paired
-
-    def _pair_matrix(self, index: TableGranulation, attributes: Integers) -> Floats:
-        gains = np.full((len(attributes),) * 2, -np.inf)
-        for i, a in enumerate(attributes[:-1].tolist()):
-            second, _, now = self.soft.add(index, a, _PAIR_HALVINGS).trial(
-                index, attributes[i + 1 :]
-            )
-            gains[i, i + 1 :] = self.soft.gain(self._trial[2], now) + second
-        return gains
-
-    @property
-    def _is_supported(self) -> bool:
-        return bool(self._passing.any()) or self._pairs is not None
-
-    @property
-    def reached(self) -> bool:
-        return not self._is_supported if self.wanted is None else len(self.path) >= self.wanted
-
-    def gains(self, candidates: Integers) -> Floats:
-        return np.where(self._passing | ~self._passing.any(), self._trial[0], -np.inf)
-
-    def pair_gains(self, candidates: Integers, gains: Floats) -> Floats | None:
-        return self._pairs
-
-    def add(self, attributes: Sequence[int]) -> Self:
-        (a,), test = attributes, self.test
-        gain, halvings = (it[self.left == a].item() for it in self._trial[:2])
-        soft = self.soft.add(test.index, a, halvings if self._pairs is None else _PAIR_HALVINGS)
-        gain = gain if np.isfinite(gain) else 0.0
-        step = Choice(test.columns[a].name, gain / len(test.sample.table), self._is_supported)
-        return replace(self, soft=soft, left=self.left[self.left != a], path=(*self.path, step))
-
-
 @dataclass(frozen=True, repr=False)
 class Selection(Summarized):
     """The attributes that `select_attributes` chose for prediction.
 
     Attributes:
-        selected: Their names, in the order of choice. It is empty if no attribute is supported and
-            `n_features` was not given.
+        selected: Their names, in the order of choice. It is empty if no attribute is supported, and
+            neither `n_features` nor `require` was given.
         steps: The gain of each, and whether it is supported.
+        required: The attributes that were to be kept in any case.
+        evidence: The adjusted p-value of every candidate. Up to 0.05, it is supported. Above that
+            there is too little evidence, which does not show that it has no effect.
+        leaks: The attributes that nearly decide the target alone, or much of one class.
+        group: The name of the column of groups, given or found; or None.
         rows: The number of rows in the table.
-        sampled: The number of rows that the selection used, at most 2,048.
+        sampled: The number of rows that count as evidence: all but copies beyond chance.
         dropped: The number of rows that the table left out because their decision is missing.
         target: The name of the decision.
         candidates: The attributes that could be chosen.
@@ -160,6 +71,10 @@ class Selection(Summarized):
 
     selected: list[str]
     steps: list[Choice]
+    required: list[str]
+    evidence: dict[str, float]
+    leaks: list[str]
+    group: str | None
     rows: int
     sampled: int
     dropped: int
@@ -171,29 +86,40 @@ class Selection(Summarized):
         """Describe the selection for display.
 
         Returns:
-            The attributes with their gains, and what was left out.
+            The attributes with their gains and p-values, and what was left out.
         """
         rows = [
-            [it.attribute, f"{it.gain:.4f}", "" if it.supported else "no better than chance"]
+            [it.attribute, f"{it.gain:.4f}", spell_p(self.evidence[it.attribute]), self._note(it)]
             for it in self.steps
         ]
-        header = ["column", "gain", "note"][: 3 if any(row[2] for row in rows) else 2]
+        header = ["column", "gain", "adjusted p", "note"][: 4 if any(row[3] for row in rows) else 3]
         parts: list[TextTable | str] = [TextTable(header, [row[: len(header)] for row in rows])]
-        if rows:
-            parts.append(
-                "gain: how much better left-out rows are predicted with it, in nats per row."
-            )
-        else:
-            parts.append(
-                "No column is supported by the data: none predicts better than shuffled ones do."
-            )
+        parts += ["gain: how much better the target is predicted with it, in nats per row."] * bool(
+            rows
+        )
+        chosen, supported = set(self.selected), [n for n, p in self.evidence.items() if p <= RISK]
+        if not supported:
+            parts.append(NONE_SUPPORTED)
+        if spare := sorted(set(supported) - chosen, key=lambda it: (self.evidence[it], it)):
+            parts.append(f"Supported too, but not selected: {listing(spare)}.")
+        if supported and (
+            others := [it for it in self.evidence if it not in chosen and self.evidence[it] > RISK]
+        ):
+            parts.append(f"{TOO_LITTLE}: {listing(others)}.")
         if self.sampled < self.rows:
-            parts.append(f"Chosen on {counted(self.sampled, 'row')} of the table.")
+            parts.append(
+                f"Copies of a row count once, which leaves {counted(self.sampled, 'row')}."
+            )
+        parts += [*describe_leaks(self.leaks), *describe_group(self.group)]
         title = f"Selected {len(rows):,} of {counted(len(self.candidates), 'column')}"
         return Summary(
             f"{title} to predict {self.target} ({counted(self.rows, 'row')})",
             [*parts, *describe_omissions(self.dropped, self.set_aside)],
         )
+
+    def _note(self, step: Choice) -> str:
+        notes = ["required"] * (step.attribute in self.required)
+        return ", ".join(notes + ["too little evidence"] * (not step.supported))
 
 
 def select_attributes(
@@ -201,27 +127,34 @@ def select_attributes(
     model: Model | None = None,
     *,
     n_features: int | None = None,
+    require: Names = None,
     group: Any = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Selection:
-    """Select the attributes that predict the decision, by forward selection.
+    """Select a small set of supported attributes that predicts the decision as well as all do.
 
-    Each row x is left out in turn, and predicted by the vote of its soft granule. There, a row's
-    weight is multiplied by λ for each chosen attribute that discerns it from x; λ is 1/2, 1/4 or
-    1/8, chosen per attribute. The attribute that raises the leave-one-out log-likelihood most is
-    added for as long as it beats shuffled columns (shadow features). If no single attribute does,
-    pairs are tried. An attribute that is not selected may be redundant, or have too little
-    evidence; that does not show that it has no effect.
+    An attribute is supported if all the rows, or all the groups, give evidence that it tells
+    something about the decision, alone or with others. On pure noise some attribute is supported in
+    at most 1 table of 20. Too little evidence does not show that an attribute has no effect.
+
+    Among the supported attributes, the search is forward. First each row x of a sample is left out
+    in turn, and predicted by the vote of its soft granule. There, a row's weight is multiplied by
+    1/2, 1/4 or 1/8 for each chosen attribute that discerns it from x. Then attributes are added
+    while they, or pairs of them, tell about the residuals of a boosted model on all rows. Exact
+    ties aside, the order of the rows, the order of the columns and their names play no part.
 
     Args:
         table: The decision table. The decision may be nominal or numeric.
         model: The model that says which rows are indiscernible; by default, `Model()`. It must not
             be joint.
         n_features: Select exactly this many attributes, whether they are supported or not.
-        group: A column's name, or a value for each row, for rows that are not independent. The rows
-            of a group are left out and shuffled together. A named column is no attribute.
-        seed: The seed of the shuffles, from 0 to 2³² − 1.
+        require: Attributes to keep in any case. They come first.
+        group: A column's name, or a value for each row, for rows that are not independent. Each
+            group then counts once as evidence, and a named column is no attribute. By default, an
+            identifier that repeats is the group if its rows share their decision beyond chance;
+            False says that there are no groups.
+        seed: It has no effect, since nothing is drawn at random.
         jobs: The number of threads; by default, one per core.
 
     Returns:
@@ -229,14 +162,14 @@ def select_attributes(
 
     Raises:
         InputError: If the table has no decision; the model is joint; `n_features` is not from 1 to
-            the number of attributes; `group` is unknown, is the decision or has the wrong length;
-            or `seed` or `jobs` is out of range.
+            the number of attributes, or is less than `require` names; a required name is no
+            attribute; `group` is unknown, is the decision or has the wrong length; or `seed` or
+            `jobs` is out of range.
 
     Notes:
-        It uses a sample of s ≤ 2,048 rows, with the classes as balanced as they can be, so only the
-        sampling grows with the n rows. Trying one attribute takes O(s²) bit operations. Of m > 500
-        attributes, only the 500 that are best alone are searched, or `n_features` of them if that
-        is more.
+        For n rows and m attributes, the evidence takes O(n·m) time and a byte per cell. Pairs are
+        tried among up to 2,048 attributes, and fewer in a tall table. Each step of the search takes
+        O(n·m) more. The soft granules are of at most 2,048 rows and the 500 best attributes.
 
     See Also:
         `find_reduct`: finds attributes that describe the rows at hand without loss.
@@ -244,9 +177,11 @@ def select_attributes(
         `assess`: tests the attributes of a reduct in the same way.
 
     References:
-        The method is this project's own. For the comparison with shuffled columns, see:
-        M. B. Kursa and W. R. Rudnicki, "Feature selection with the Boruta package", Journal of
-            Statistical Software 36(11), 2010.
+        The method is this project's own. It builds on:
+        S. Holm, "A simple sequentially rejective multiple test procedure", Scandinavian Journal of
+            Statistics 6, 1979.
+        Y. Benjamini and Y. Hochberg, "Controlling the false discovery rate", Journal of the Royal
+            Statistical Society B 57, 1995.
 
     Examples:
         >>> import roughkit as rk
@@ -255,23 +190,30 @@ def select_attributes(
         ['glucose', 'tsh', 'hba1c', 'on_thyroxine']
     """
     check_seed(seed)
-    table, groups = with_groups(table, group)
+    grouped, model = with_groups(table, group), model or Model()
+    table = grouped.table
+    model.check_per_attribute("selection")
+    required = [table.attributes[a] for a in table.locate(require)]
     if n_features is not None:
         check_count("n_features", n_features, len(table.attributes))
-    (model or Model()).check_per_attribute("selection")
+        if n_features < len(required):
+            raise InputError(
+                f"`n_features` is {n_features}, but `require` names {len(required)} columns"
+            )
     with threads(jobs):
-        sample = Sample(table, model or Model(), groups, MOST_SOFT_ROWS)
-        steps = choose(ShadowTest(sample, seed), n_features) if sample.table.attributes else []
-    unseen = [name for name in table.attributes if name not in sample.table.attributes]
-    steps += [
-        Choice(name, 0.0, False)
-        for name in unseen[: (n_features or 0) - len(steps) if n_features else 0]
-    ]
+        evidence = Evidence(grouped, model)
+        names, supported = evidence.binned.names, set(evidence.supported().tolist())
+        gains = choose(evidence, model, list(map(names.index, required)), n_features)
+        leaks = find_leaks(evidence)
     return Selection(
-        selected=[step.attribute for step in steps],
-        steps=steps,
+        selected=[names[a] for a in gains],
+        steps=[Choice(names[a], gain, a in supported) for a, gain in gains.items()],
+        required=required,
+        evidence=evidence.p_values(),
+        leaks=leaks,
+        group=grouped.name,
         rows=len(table),
-        sampled=len(sample.table),
+        sampled=len(evidence.binned),
         dropped=table.dropped,
         target=table.target,
         candidates=list(table.attributes),

@@ -77,8 +77,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         named = zip(columns, self._names(), strict=True)
         return Source([it if it.name == name else it._replace(name=name) for it, name in named])
 
-    def _table(self, X: Any, y: Any, sample_weight: Any) -> Table:
-        """The training table. What it leaves out unasked gets a warning."""
+    def _table(self, X: Any, y: Any, sample_weight: Any, name: Any = None) -> Table:
+        """The training table. What it leaves out unasked gets a warning.
+
+        The decision is called y, unless `ordinal` calls it by the `name` that it came with.
+        """
         check_same_order(None if y is None and sample_weight is None else X)
         if self.weights is not None and sample_weight is not None:
             raise InputError("give either `weights` or sample_weight, not both")
@@ -87,6 +90,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         reading = ReadOptions.for_types(
             self.nominal, self.numeric, self.ordinal, as_schema(self.schema)
         )
+        if name in reading.ordinal.named and name not in getattr(X, "columns", ()):
+            named = {"y" if key == name else key: it for key, it in reading.ordinal.named.items()}
+            options["ordinal"] = reading.ordinal._replace(named=named)
         table = Table(source := self._source(X, reading, reset=True), y, **options)
         numberings = [name for name, why in table.set_aside.items() if why.endswith(NUMBERING)]
         if numberings and not (table.attributes or self.schema):  # nothing else can be meant

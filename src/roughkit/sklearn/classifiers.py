@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import column_or_1d
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
-from roughkit.arrays import Array, Floats
+from roughkit.arrays import Array, Floats, Mask
 from roughkit.classifiers.nearest import NearestGranules
 from roughkit.classifiers.predictor import Predictor, without_resampling
 from roughkit.classifiers.voting import Ballots, Vote
@@ -21,6 +22,15 @@ from roughkit.limits import MOST_DRAWS
 from roughkit.relations.model import Model
 from roughkit.rules.ruleset import Explanation, Rules, induce_rules
 from roughkit.sklearn.base import TableEstimator
+
+
+def _labels(y: Any) -> tuple[Array, Mask, Array]:
+    """The labels as an array, which of them are known, and those in their own type."""
+    if hasattr(y, "to_list") and not isinstance(getattr(y, "dtype", None), np.dtype):
+        y = y.to_list()  # NumPy would make floats of whole numbers beside a missing one
+    y = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else y, warn=True)
+    is_known = column_of("y", y).codes > 0
+    return y, is_known, np.array(y[is_known].tolist() if y.dtype == object else y[is_known])
 
 
 class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
@@ -44,14 +54,13 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             ValueError: scikit-learn's own checks refuse `X` or `y`, as for a continuous `y`.
         """
         self._require(y)
-        y = column_or_1d(np.array(y, object) if isinstance(y, list | tuple) else y, warn=True)
-        is_known = column_of("y", y).codes > 0
-        if not (known := np.array(y[is_known].tolist() if y.dtype == object else y[is_known])).size:
+        name, (y, is_known, known) = getattr(y, "name", None), _labels(y)
+        if not known.size:
             raise InputError("Input y contains NaN alone, or is empty; it needs some classes")
         assert_all_finite(known, input_name="y")
         check_classification_targets(known)
         with self._threads():
-            table, model = self._table(X, y, sample_weight), self._model()
+            table, model = self._table(X, y, sample_weight, name), self._model()
             decision = table.required_decision()._replace(numeric=False)
             if decision.name in map(table.resolve, [*model.by_column(), *model.relations]):
                 raise InputError("a classifier compares classes by equality; give y no tolerance")
@@ -73,7 +82,7 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def _explanations(self, X: Any) -> list[Any]:
         with self._threads():
             rows = self._aligned(X)
-            return self._predictor.explanations(rows)
+            return self._predictor.explanations(rows) if rows.size else []
 
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the class probabilities of new rows.
@@ -91,6 +100,8 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """
         with self._threads():
             rows = self._aligned(X)
+            if not rows.size:
+                return np.empty((0, len(self.classes_)))
             return self._predictor.probabilities(rows)[:, self._order]
 
     def predict(self, X: Any) -> Array:
@@ -109,6 +120,22 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Compute the accuracy on some rows. As in `fit`, those without a class are left out.
+
+        Args:
+            X: The rows, as for `predict`.
+            y: The class of each row.
+            sample_weight: The weight of each row.
+
+        Returns:
+            The share of the rows, or of their weight, whose class is predicted.
+        """
+        (_, is_known, known), predicted = _labels(y), self.predict(X)
+        check_consistent_length(is_known, predicted, sample_weight)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[is_known]
+        return float(accuracy_score(known, predicted[is_known], sample_weight=weights))
 
 
 @dataclass(repr=False, eq=False)

@@ -1,5 +1,6 @@
 """Feature selection as a scikit-learn transformer."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -9,29 +10,32 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from roughkit.arrays import Mask
-from roughkit.errors import InputError, check_choice, refuse_options
+from roughkit.errors import InputError, check_choice, listing, refuse_options
 from roughkit.reducts.search import find_reduct
 from roughkit.selection.select import select_attributes
 from roughkit.sklearn.base import TableEstimator
+from roughkit.summary import printable
 
-_REDUCT_OPTIONS = "preserve", "epsilon", "concept", "membership", "levels", "require"
+_REDUCT_OPTIONS = "preserve", "epsilon", "concept", "membership", "levels"
 
 
 @dataclass(repr=False, eq=False)
 class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     """A feature selector that keeps the columns that predict the decision, or those of a reduct.
 
-    The method 'predict' is this project's own. It keeps a small set of columns that do better than
-    shuffled columns at predicting left-out rows. The method 'reduct' keeps a set that scores as
-    high as all columns on the training rows, and from which none can be dropped. If either finds no
-    column, the best single one is kept, so that the output is never empty.
+    The method 'predict' is this project's own. It keeps a small set of supported columns that
+    predicts as well as all do. The method 'reduct' keeps a set that scores as high as all columns
+    on the training rows, and from which none can be dropped. If either finds no column, the best
+    single one is kept, so that the output is never empty. A `UserWarning` names any column that is
+    kept in that way, or by the method 'predict', with too little evidence.
 
     Args:
         method: 'predict' for `select_attributes`, or 'reduct' for `find_reduct`.
         n_features_to_select: For 'predict', the number of columns to keep, or their share as a
             float in (0, 1]. By default, the evidence in the data decides.
         group: The name of a column that identifies groups of rows. It is not used as an attribute.
-            Under 'predict', the rows of a group are left out and shuffled together.
+            Under 'predict', each group counts once as evidence; an identifier that repeats may be
+            taken as the group, unless this is False.
         preserve: For 'reduct', the criterion: 'discernibility', 'dependency' or 'entropy', or with
             a concept 'boundary' or 'granules'. The default is 'discernibility', or 'entropy' if
             `epsilon` is given.
@@ -41,7 +45,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         membership: For 'reduct', the name of a column of such degrees, in place of `concept`.
         levels: For 'reduct', two degrees. Those up to the first count as outside the concept, and
             those from the second up as inside.
-        require: For 'reduct', the attributes to keep in any case.
+        require: The attributes to keep in any case.
         neighborhood: The neighborhood operator: one of the letters N, P, C, V and E, and a number
             from 1 to 8.
         beta: For kind V, the share of y's neighborhood that must lie in x's for y to be in the
@@ -60,7 +64,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             each one.
         metric: How numeric differences combine: 'chebyshev', 'euclidean' or 'manhattan'. The last
             two imply `joint`.
-        random_state: The seed of the shuffles: an integer, a NumPy `RandomState`, or None.
+        random_state: It has no effect, since nothing is drawn at random.
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
@@ -80,8 +84,8 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         feature_names_in_: Their names, if the input was a frame with text names.
 
     Notes:
-        'predict' works on a sample of at most 2,048 rows. 'reduct' uses all rows, in time that is
-        linear in their number for a complete nominal table and quadratic otherwise.
+        'predict' takes time linear in the rows. So does 'reduct' for a complete nominal table;
+        otherwise it is quadratic.
 
     See Also:
         `roughkit.select_attributes`: selects attributes of a `Table` for prediction.
@@ -103,7 +107,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     method: str = "predict"
     _: KW_ONLY
     n_features_to_select: float | None = None
-    group: str | None = None
+    group: str | bool | None = None
     preserve: str | None = None
     epsilon: float | None = None
     concept: Any = None
@@ -149,22 +153,29 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         with self._threads():
             table, model = self._table(X, y, sample_weight), self._model()
             group = self.group if groups is None else groups
-            options: dict[str, Any] = {"group": group, "seed": self._seed()}
             self.result_: Any
             if self.method == "predict":
-                self.result_ = select_attributes(table, model, n_features=self._count(), **options)
-                chosen = self.result_.selected
+                wanted: dict[str, Any] = {
+                    "n_features": self._count(),
+                    "require": self.require,
+                    "group": group,
+                }
+                self.result_ = select_attributes(table, model, **wanted)
+                chosen, steps = self.result_.selected, self.result_.steps
             else:
+                table = table.subset(without=group) if isinstance(group, str) else table
                 self.result_ = find_reduct(
-                    table.subset(without=self.group), model, **self._options(_REDUCT_OPTIONS)
+                    table, model, require=self.require, **self._options(_REDUCT_OPTIONS)
                 )
-                chosen = self.result_.attributes
+                chosen, steps = self.result_.attributes, []
             if not chosen and self.result_.candidates:
                 table = table.keeping(self.result_.candidates)
-                chosen = select_attributes(
-                    table, model.per_attribute(), n_features=1, **options
-                ).selected
+                best = select_attributes(table, model.per_attribute(), n_features=1, group=group)
+                chosen, steps = best.selected, best.steps
         self.selected_ = chosen or self._names()[:1]
+        if weak := [it.attribute for it in steps if not it.supported] if chosen else self.selected_:
+            message = f"Kept with too little evidence in the data: {listing(weak)}."
+            warnings.warn(printable(message), UserWarning, stacklevel=2)
         return self
 
     def _count(self) -> int | None:

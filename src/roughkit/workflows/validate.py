@@ -22,7 +22,7 @@ from roughkit.execution import check_seed, map_jobs, threads
 from roughkit.reducts.cheapest import shortest_reduct
 from roughkit.reducts.search import find_reduct
 from roughkit.relations.model import ColumnOptions, Model
-from roughkit.selection.sample import with_groups
+from roughkit.selection.groups import with_groups
 from roughkit.selection.select import select_attributes
 from roughkit.summary import Summarized, Summary, TextTable
 
@@ -112,8 +112,9 @@ def cross_validate(
         method: 'reduct' for `find_reduct`, 'shortest' for `shortest_reduct`, or 'select' for
             `select_attributes`.
         group: The name of a column, or a value for each row. Rows of one group stay in one fold.
+            By default it is found as in `select_attributes`; False says that there is none.
         folds: The number of folds, from 2 up to the number of rows or groups.
-        seed: The seed of the folds, the forests, and the shuffles of 'select'.
+        seed: The seed of the folds and the forests.
         jobs: The number of threads. By default, there is one per core.
         **options: Further arguments for the method's function.
 
@@ -150,7 +151,7 @@ def cross_validate(
         f"is no option of `method={method!r}`", **{it: it not in known for it in options}
     )
     check_seed(seed)
-    table, groups = with_groups(table, group)
+    table, groups, *_ = with_groups(table, group)
     decision = ColumnOptions(table, model or Model()).column(table.required_decision().name)
     if len(decision.values) < 2:
         raise InputError(f"{table.target} has only one value, so there is nothing to predict")
@@ -236,8 +237,8 @@ def _fold(
     if options.get("n_features") and options["n_features"] <= len(table.attributes):
         options["n_features"] = min(options["n_features"], len(part.attributes))
     if method == "select":
-        group = None if groups is None else groups[rising]
-        names = select_attributes(part, model, group=group, seed=seed, **options).selected
+        group = False if groups is None else groups[rising]
+        names = select_attributes(part, model, group=group, **options).selected
     else:
         names = _METHODS[method](part, model, **options).attributes
 

@@ -1,0 +1,124 @@
+"""A small boosted model on binned attributes, whose residuals show what they leave unexplained."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roughkit.arrays import Array, Floats, Integers
+from roughkit.compiler import kernel
+from roughkit.execution import checkpoint
+from roughkit.selection.bins import Binned, add_up
+
+_RIDGE, _LONGEST_STEP = 3.0, 3.0
+_ROWS_PER_LEAF, _DEEPEST, _TREE_RATE = 50, 6, 0.7
+_MOST_TREE_ROWS = 50_000
+_SPLIT_DEVIANCE = 12.0
+_ONLY, _NO_NODES = np.zeros(1, np.int64), np.empty(0, np.uint8)
+
+
+class Booster:
+    """Newton boosting of a step function per attribute, and of trees for their interactions.
+
+    The loss is the log-loss for classes, and the squared error of a numeric decision's rank scores.
+    """
+
+    def __init__(self, binned: Binned) -> None:
+        self._binned, self.columns = binned, list[int]()
+        means = np.clip(binned.targets.mean(axis=0), 1e-9, 1 - 1e-9)
+        if binned.classes is not None:
+            means = np.log(means / (1 - means) if len(means) == 1 else means)
+        self._scores = np.tile(means, (len(binned), 1))
+        self._slopes = np.ones((len(binned), 2 * len(means)))
+        self._update()
+
+    @property
+    def residuals(self) -> Floats:
+        """The targets less their predictions, by row and class."""
+        return self._slopes[:, : self._scores.shape[1]]
+
+    def loss(self) -> float:
+        """Minus the log-likelihood in nats per row, up to a constant for a numeric decision."""
+        if self._binned.classes is None:
+            return float(np.log(np.square(self.residuals).mean() + 1e-12) / 2)
+        missed = np.abs(self.residuals).sum(axis=1) / min(2, self._scores.shape[1])
+        return float(-np.log(np.maximum(1 - missed, 1e-12)).mean())
+
+    def add(self, columns: Sequence[int]) -> None:
+        """Take in some attributes."""
+        self.columns += columns
+        self.revisit([*columns, *columns])
+
+    def revisit(self, columns: Sequence[int]) -> None:
+        """Make one more step for each of some attributes."""
+        for column in columns:
+            self._step(self._binned.bins[column])
+
+    def grow(self, trees: int) -> None:
+        """Add up to so many trees, while they find something."""
+        for _ in range(trees if len(self.columns) > 1 else 0):
+            if (leaves := self._tree()) is None:
+                break
+            self._step(leaves, _TREE_RATE)
+
+    def _step(self, cells: Array, rate: float = 1.0) -> None:
+        checkpoint()
+        count = self._scores.shape[1]
+        totals = np.zeros((1, 1, 256, 1 + 2 * count))
+        add_up(cells[None], _ONLY, _NO_NODES, self._slopes, totals)
+        gradients, curvatures = totals[0, 0, :, 1 : 1 + count], totals[0, 0, :, 1 + count :]
+        ridge = _RIDGE * (1 if self._binned.classes is None else 0.25)
+        steps = np.clip(gradients / (curvatures + ridge), -_LONGEST_STEP, _LONGEST_STEP)
+        self._scores += (steps * rate * (1 if count == 1 else 0.7)).take(cells, axis=0)
+        self._update()
+
+    def _update(self) -> None:
+        count, predicted = self._scores.shape[1], self._scores
+        if self._binned.classes is not None:
+            predicted = np.exp(np.clip(self._scores, -30, 30), dtype=np.float32)
+            predicted /= (
+                1 + predicted if count == 1 else predicted @ np.ones((count, 1), np.float32)
+            )
+            np.multiply(predicted, 1 - predicted, out=self._slopes[:, count:])
+        np.subtract(self._binned.targets, predicted, out=self._slopes[:, :count])
+
+    def _tree(self) -> Array | None:
+        """Each row's leaf in a tree that is fitted to the residuals; None if it finds nothing."""
+        binned, columns = self._binned, np.array(self.columns)
+        residuals = np.ascontiguousarray(self.residuals[:_MOST_TREE_ROWS])
+        nodes, found = np.zeros(len(binned), np.uint8), 0.0
+        depth = int(np.clip(np.log2(len(residuals) / _ROWS_PER_LEAF), 2, _DEEPEST))
+        for level in range(depth):
+            totals = binned.totals(columns, residuals, nodes[: len(residuals)])
+            gains, places, goes_right = _best_splits(totals, binned.is_ordered[columns])
+            found = max(found, gains.max())
+            splits = np.zeros(2**level, np.int64), np.zeros((2**level, binned.width), np.uint8)
+            splits[0][: len(places)], splits[1][: len(places)] = columns[places], goes_right
+            _descend(binned.bins, *splits, nodes)
+        return nodes if found > _SPLIT_DEVIANCE * residuals.var(axis=0).max() else None
+
+
+def _best_splits(totals: Floats, is_ordered: Array) -> tuple[Floats, Integers, Array]:
+    """For each node: the fall in squared error, the attribute's place, and the bins that go right.
+
+    A split cuts an ordered attribute, or takes one level of another from the rest.
+    """
+    left = np.where(is_ordered[:, None, None, None], totals.cumsum(axis=2), totals)
+    whole = totals[:1].sum(axis=2, keepdims=True)
+    sizes, size = left[..., 0], np.maximum(whole[..., 0], 1)
+    excess = left[..., 1:] - whole[..., 1:] * (sizes / size)[..., None]
+    gains = np.einsum("cnbk,cnbk->ncb", excess, excess) / (sizes * (1 - sizes / size) + 1).swapaxes(
+        0, 1
+    )
+    gains = gains.reshape(len(gains), -1)
+    places, bins = np.divmod(gains.argmax(axis=1), totals.shape[2])
+    every = np.arange(totals.shape[2])
+    goes_right = np.where(is_ordered[places, None], every > bins[:, None], every != bins[:, None])
+    return gains.max(axis=1), places, goes_right
+
+
+@kernel
+def _descend(bins: Array, columns: Integers, goes_right: Array, nodes: Array) -> None:
+    """Move each row from its node v to 2v, or to 2v + 1 if its bin in columns[v] goes right."""
+    for i in range(np.uint64(len(nodes))):
+        node = nodes[i]
+        nodes[i] = 2 * node + goes_right[node, bins[np.uint64(columns[node]), i]]
