@@ -18,6 +18,7 @@ _MOST_BINS, _MOST_BINS_IN_GROUPS = 32, 8
 _MOST_CLASSES, _CLASS_CELLS = 32, 20_000_000
 _CELLS_AT_ONCE = 1 << 22
 _FEWEST_TO_BE_COPIES = 10
+_ODD, _NO_NODES = np.uint64(0x9E3779B97F4A7C15), np.empty(0, np.uint8)
 
 
 def rank_scores(counts: Array) -> Floats:
@@ -93,9 +94,6 @@ class Binned:
         return totals
 
 
-_NO_NODES = np.empty(0, np.uint8)
-
-
 @kernel
 def add_up(bins: Array, columns: Integers, nodes: Array, values: Floats, totals: Floats) -> None:
     """Add 1 and then values[i] to totals[c, nodes[i], bins[columns[c], i]], for each row i.
@@ -130,7 +128,7 @@ def _by_frequency(counts: Integers) -> Integers:
 
 def bin_columns(
     columns: Sequence[Column], rows: Integers | None, count: int
-) -> tuple[Codes, Integers, Array, Integers]:
+) -> tuple[Codes, Integers, Array, Codes]:
     """Plan up to `count` bins for each numeric column, and a bin per level for the others.
 
     Returns the codes of the rows by column, where each column's values start among those of all,
@@ -138,27 +136,42 @@ def bin_columns(
     """
     codes = np.stack([it.codes if rows is None else it.codes[rows] for it in columns])
     sizes = np.array([len(it.counts) for it in columns])
-    starts, owners = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
+    bounds, is_ordered = np.cumsum([0, *sizes]), np.array([it.numeric for it in columns])
     if rows is None:
         counts = np.concatenate([it.counts for it in columns])
     else:
-        counts = np.bincount((codes + starts[:, None]).ravel(), minlength=len(owners))
-    counts[starts] = 0
-    is_ordered = np.array([it.numeric for it in columns])
-    present = np.cumsum(counts > 0)
-    ranks = present - present[starts][owners]
-    if len(nominal := np.flatnonzero(~is_ordered[owners] & (counts > 0))):
-        ranks[nominal[np.lexsort((-counts[nominal], owners[nominal]))]] = ranks[nominal]
-    bins = np.minimum(ranks, max(MOST_LEVELS, count))
-    is_many = is_ordered & (np.maximum.reduceat(ranks, starts) > count)
-    if len(many := np.flatnonzero(is_many[owners])):
-        below = np.cumsum(counts)
-        known, own = np.add.reduceat(counts, starts), owners[many]
-        shares = (below[many] - below[starts][own] - counts[many] / 2) / known[own]
-        edges = np.sin(np.arange(1, count) * (np.pi / 2 / count)) ** 2
-        bins[many] = 1 + edges.searchsorted(shares)
-    bins[starts] = ranks[starts] = 0
-    return codes, starts, bins.astype(np.uint8), ranks
+        counts = np.bincount((codes + bounds[:-1, None]).ravel(), minlength=bounds[-1])
+    counts[bounds[:-1]] = 0
+    bins, ranks = np.zeros(len(counts), np.uint8), np.zeros(len(counts), np.int32)
+    edges = np.sin(np.arange(1, count + 1) * (np.pi / 2 / count)) ** 2
+    _plan(counts, bounds, edges, bins, ranks)
+    if not is_ordered.all():
+        nominal = np.flatnonzero((~is_ordered).repeat(sizes) & (counts > 0))
+        owners = bounds.searchsorted(nominal, "right")
+        ranks[nominal[np.lexsort((-counts[nominal], owners))]] = ranks[nominal]
+        bins[nominal] = np.minimum(ranks[nominal], max(MOST_LEVELS, count))
+    return codes, bounds, bins, ranks
+
+
+@kernel
+def _plan(counts: Integers, bounds: Integers, edges: Floats, bins: Array, ranks: Codes) -> None:
+    """Write the rank of each value that occurs, from 1 in its column, and its bin as a number.
+
+    The values of column a are at bounds[a]:bounds[a + 1]. The bin is the rank, unless there are
+    more values than `edges`. Then it is 1 plus the number of edges below the value's midrank, as a
+    share of the rows. The last edge must be 1.
+    """
+    for a in range(len(bounds) - 1):
+        known = distinct = below = passed = 0
+        for value in range(bounds[a], bounds[a + 1]):
+            known += counts[value]
+            distinct += counts[value] > 0
+            ranks[value] = distinct
+        for value in range(bounds[a] + 1, bounds[a + 1]):
+            while edges[passed] * known < below + counts[value] / 2:
+                passed += 1
+            bins[value] = ranks[value] if distinct <= len(edges) else 1 + passed
+            below += counts[value]
 
 
 def _bin_part(
@@ -187,7 +200,7 @@ def _look_up(
     codes: Codes,
     starts: Integers,
     lookup: Array,
-    ranks: Integers,
+    ranks: Codes,
     keys: Codes,
     bins: Array,
     marks: Words,
@@ -203,7 +216,7 @@ def _look_up(
         for i in range(np.uint64(len(keys))):
             value = np.uint64(starts[a] + codes[a, i])
             bins[a, i] = lookup[value]
-            mark += scramble((ranks[value] << 32) + keys[i])
+            mark += scramble((np.int64(ranks[value]) << 32) + keys[i])
         marks[a] = mark
         for i in range(np.uint64(len(keys))):
             hashes[i] += scramble(np.int64(mark) + ranks[np.uint64(starts[a] + codes[a, i])])
@@ -224,9 +237,6 @@ def _row_order(hashes: Words, labels: Integers, groups: Integers | None) -> Inte
     sums = np.zeros(groups.max() + 1, np.uint64)
     np.add.at(sums, groups, hashes + labels.astype(np.uint64))
     return order[np.lexsort((groups[order], sums[groups[order]]))]
-
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _starts(groups: Integers) -> Integers:

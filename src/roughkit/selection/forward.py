@@ -26,7 +26,7 @@ from roughkit.selection.sample import Sample
 _SHORTLIST = 500
 _LEAST_GAIN = 0.1
 """The gain in nats that an attribute needs on the sample."""
-_LEAST_SHARE = 2e-4
+_LEAST_SHARE = 1e-4
 """The share of the decision's variance that an attribute must explain on all rows."""
 _CONFIRMING_RISK = 0.01
 _TREES, _GROW_AFTER = 4, 1.25

@@ -34,7 +34,7 @@ class Rank:
         >>> clinic = rk.examples.clinic()  # generated data
         >>> best = rk.rank_attributes(clinic).ranking[0]
         >>> best.attribute, round(best.score, 1)
-        ('glucose', 0.7)
+        ('glucose', 0.6)
     """
 
     attribute: str
