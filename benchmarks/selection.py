@@ -1,9 +1,12 @@
 """Selection for prediction: its quality beside the usual selectors, and its speed."""
 
+import warnings
+
 import numpy as np
 
-from benchmarks import data, folds
+from benchmarks import boosted, data, folds
 from benchmarks.harness import measure, ratio
+from tests import planted as generated
 
 PEERS = ("mutual information", "ReliefF", "mRMR", "forest importance")
 
@@ -66,6 +69,7 @@ def one_fold(name, fold, seed):
     from roughkit.sklearn import RoughSelector
 
     (X, y, is_nominal), (train, _) = folds.table(name, seed), folds.split(name, fold, seed)
+    warnings.simplefilter("ignore")
     own = RoughSelector(nominal=folds.names(is_nominal)).fit(X[train], y[train]).get_support(True)
     theirs = [order[: len(own)] for order in peer_orders(X[train], y[train], is_nominal)]
     scores = [score(name, fold, seed, it) for it in (own, np.arange(X.shape[1]), *theirs)]
@@ -86,45 +90,56 @@ def quality():
         )
 
 
-def planted_cases(rng):
-    """Name, X, y and the columns to be found."""
-    for rows, width in ((100, 20), (60, 500)):
-        yield (
-            f"noise, {rows} × {width}",
-            rng.normal(size=(rows, width)),
-            rng.integers(0, 2, rows),
-            set(),
-        )
-    for name, X in (
-        ("binary", rng.integers(0, 2, (500, 52))),
-        ("numeric", rng.normal(size=(500, 52))),
-    ):
-        yield f"exclusive or, {name}", X, (X[:, 7] > 0) ^ (X[:, 40] > 0), {"x7", "x40"}
-    for share in (0.1, 0.5, 0.9):
-        X = rng.normal(size=(500, 21))
-        y = X[:, 9] > 0
-        X[rng.random(500) < share, 9] = np.nan
-        yield f"a perfect column, {share:.0%} missing", X, y, {"x9"}
+def whole():
+    """LightGBM's AUC or R² in percent with all columns, and its change under each selection"""
+    return boosted.rows_for([*data.table_names(), *boosted.APPLIED])
 
 
-def planted(runs=100):
-    """Generated tables, 100 runs each"""
+def unseen():
+    """The same on tables that played no part in choosing the defaults"""
+    return boosted.rows_for(list(boosted.UNSEEN))
+
+
+def noise(runs=200):
+    """Pure noise, 200 runs each"""
     import roughkit as rk
 
-    yield "case", "runs that find the planted columns", "runs with any other", "others per run"
-    outcomes = {}
-    for seed in range(runs):
-        for name, X, y, wanted in planted_cases(np.random.default_rng(seed)):
-            found = set(rk.select_attributes(rk.Table(X, y)).selected)
-            outcomes.setdefault(name, []).append((wanted <= found, len(found - wanted)))
-    for name, own in outcomes.items():
-        hits, others = np.array(own).T
-        yield (
-            name,
-            "" if "noise" in name else hits.sum(),
-            np.count_nonzero(others),
-            f"{others.mean():.2f}",
+    yield "case", "runs with a supported column"
+    for name, make in generated.NOISE.items():
+        tables = (make(np.random.default_rng([1, seed])) for seed in range(runs))
+        found = (
+            rk.select_attributes(rk.Table(**options), group=groups) for options, groups in tables
         )
+        yield name, f"{np.mean([min(it.evidence.values()) <= 0.05 for it in found]):.1%}"
+
+
+def planted(runs=200):
+    """Planted signal, 200 runs each"""
+    import roughkit as rk
+
+    yield "case", "true columns selected", "runs with any other"
+    for name, make in generated.PLANTED.items():
+        outcomes = []
+        for seed in range(runs):
+            X, y, count = make(np.random.default_rng([1, seed]))
+            is_true = [int(it[1:]) < count for it in rk.select_attributes(rk.Table(X, y)).selected]
+            outcomes.append((sum(is_true) / count, not all(is_true)))
+        yield name, *(f"{it:.1%}" for it in np.mean(outcomes, axis=0))
+
+
+def on_generated(rows, width):
+    import roughkit as rk
+
+    X, y, _ = generated.effects(rows, width, np.geomspace(1, 0.065, 20))(np.random.default_rng(0))
+    return lambda: len(rk.select_attributes(rk.Table(X, y)).selected)
+
+
+def sizes():
+    """Time to select from generated numbers, of which 20 columns have an effect"""
+    yield "table", "time", "peak memory", "columns kept"
+    for rows, width in (100_000, 50), (1_000_000, 50), (20, 10_000), (20, 100_000), (200, 100_000):
+        found = measure(on_generated, rows, width)
+        yield f"{rows:,} × {width:,}", found, f"{found.megabytes:,.0f} MB", found.answer
 
 
 def ours(name, rows):
@@ -172,4 +187,4 @@ def speed():
         )
 
 
-TABLES = quality, planted, speed
+TABLES = noise, planted, whole, unseen, quality, speed, sizes
