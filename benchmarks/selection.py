@@ -4,9 +4,8 @@ import warnings
 
 import numpy as np
 
-from benchmarks import boosted, data, folds
+from benchmarks import boosted, data, folds, generated
 from benchmarks.harness import measure, ratio
-from tests import planted as generated
 
 PEERS = ("mutual information", "ReliefF", "mRMR", "forest importance")
 

@@ -4,12 +4,12 @@ import json
 import warnings
 
 import numpy as np
-import planted
 import polars as pl
 import pytest
 from scipy import stats
 
 import roughkit as rk
+from benchmarks import generated as planted
 from roughkit.selection import contrasts
 from roughkit.sklearn import RoughSelector
 
