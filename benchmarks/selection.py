@@ -94,9 +94,9 @@ def whole():
     return boosted.rows_for([*data.table_names(), *boosted.APPLIED])
 
 
-def unseen():
-    """The same on tables that played no part in choosing the defaults"""
-    return boosted.rows_for(list(boosted.UNSEEN))
+def wider():
+    """The same on further tables, most of them wider"""
+    return boosted.rows_for(list(boosted.WIDER))
 
 
 def noise(runs=200):
@@ -186,4 +186,4 @@ def speed():
         )
 
 
-TABLES = noise, planted, whole, unseen, quality, speed, sizes
+TABLES = noise, planted, whole, wider, quality, speed, sizes

@@ -46,7 +46,7 @@ class Binned:
         is_ordered: Which attributes are numeric or ordinal.
         starts: Where each group starts among the rows, and where the last ends; or None.
         classes: The class of each row, from 0 by falling frequency; None for a numeric decision.
-        targets: A column per class, or one for two classes; or a numeric decision's rank scores.
+        targets: A column per class, or one for two classes; or a numeric decision's scores.
         distinct: The table's distinct rows.
     """
 
@@ -255,8 +255,12 @@ def _reordered(bins: Array, columns: Integers, rows: Integers) -> Array:
 
 def _targets(decision: Column, rows: Integers, labels: Integers) -> tuple[Integers | None, Floats]:
     if decision.numeric:
+        # Ranks resist heavy tails. The values, clipped, keep the weight of what R² depends on.
         codes = decision.codes[rows]
-        return None, rank_scores(np.bincount(codes))[codes][:, None]
+        ranks, values = rank_scores(np.bincount(codes))[codes], decision.offsets()[codes - 1]
+        values = np.clip(values, *np.quantile(values, [0.01, 0.99], method="nearest"))
+        values = (values - values.min()) / (np.ptp(values) or 1)
+        return None, (ranks + values * ranks.std() / (values.std() or 1))[:, None]
     classes = np.minimum(labels, int(np.clip(_CLASS_CELLS // len(rows), 4, _MOST_CLASSES)) - 1)
     count = int(classes.max()) + 1
     return classes, (classes[:, None] == np.arange(1 if count == 2 else 0, count)).astype(float)

@@ -19,7 +19,7 @@ _ONLY, _NO_NODES = np.zeros(1, np.int64), np.empty(0, np.uint8)
 class Booster:
     """Newton boosting of a step function per attribute, and of trees for their interactions.
 
-    The loss is the log-loss for classes, and the squared error of a numeric decision's rank scores.
+    The loss is the log-loss for classes, and the squared error of a numeric decision's scores.
     """
 
     def __init__(self, binned: Binned) -> None:

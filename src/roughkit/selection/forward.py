@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -28,6 +29,7 @@ _LEAST_GAIN = 0.1
 """The gain in nats that an attribute needs on the sample."""
 _LEAST_SHARE = 1e-4
 """The share of the decision's variance that an attribute must explain on all rows."""
+_RIVALS, _PARTS = 3, 3
 _CONFIRMING_RISK = 0.01
 _TREES, _GROW_AFTER = 4, 1.25
 _MOST_SWEEPS, _UNFIT = 5, 0.2
@@ -38,14 +40,22 @@ Gains = dict[int, float]
 
 def choose(evidence: Evidence, model: Model, required: Sequence[int], wanted: int | None) -> Gains:
     """The required attributes, then the supported ones that add to them; or `wanted` in all."""
-    supported = evidence.supported()
-    chosen = _by_soft_granules(
-        evidence, model, dict.fromkeys(required, 0.0), supported, wanted, False
+    supported, rows, start = (
+        evidence.supported(),
+        evidence.binned.rows,
+        dict.fromkeys(required, 0.0),
     )
+    search = partial(_by_soft_granules, evidence, model, wanted)
+    chosen = search(start, supported)
+    if not wanted and len(rows) <= MOST_SOFT_ROWS and len(supported) >= _RIVALS * len(chosen) > 0:
+        # Among so many, a few fit these rows partly by luck. Parts of the rows show their equals.
+        for part in range(_PARTS):
+            others = rows[np.arange(len(rows)) * _PARTS // len(rows) != part]
+            chosen |= search(start, supported, others) | chosen
     chosen = _by_residuals(evidence, chosen, len(required), wanted)
     for candidates in supported, evidence.order():
         if len(chosen) < (wanted or 0):
-            chosen = _by_soft_granules(evidence, model, chosen, candidates, wanted, True) | chosen
+            chosen = search(chosen, candidates, fill=True) | chosen
     rest = (a for a in evidence.order().tolist() if a not in chosen)  # empty in the sample
     return chosen | {next(rest): 0.0 for _ in range((wanted or 0) - len(chosen))}
 
@@ -53,22 +63,22 @@ def choose(evidence: Evidence, model: Model, required: Sequence[int], wanted: in
 def _by_soft_granules(
     evidence: Evidence,
     model: Model,
+    wanted: int | None,
     first: Gains,
     candidates: Integers,
-    wanted: int | None,
-    fill: bool,
+    rows: Integers | None = None,
+    *,
+    fill: bool = False,
 ) -> Gains:
     """Continue `first` while a candidate gains enough; with `fill`, until there are `wanted`."""
-    shortlist = np.array(
-        [*{*first, *candidates[: max(_SHORTLIST, wanted or 0)].tolist()}], np.int64
-    )
-    sample = Sample(evidence, np.sort(shortlist), model)
+    shortlist = sorted({*first, *candidates[: max(_SHORTLIST, wanted or 0)].tolist()})
+    sample = Sample(evidence, np.array(shortlist, np.int64), model, rows)
     if not len(sample.attributes):
         return first
     granules = fit_model(sample.table, sample.model, unmerged_rows(len(sample.table)))
     soft = SoftGranules.start(sample.table.required_decision(), sample.groups)
     places = {a: place for place, a in enumerate(sample.attributes.tolist())}
-    most = (wanted or len(places)) - len(first.keys() - places)
+    most = (wanted or len(shortlist)) - len(first.keys() - places)
     state = _Predictive(granules, soft, (), most, fill)
     for a in filter(places.__contains__, first):
         state = state.add([places[a]])

@@ -20,8 +20,11 @@ class Sample:
         groups: The group of each row, or None.
     """
 
-    def __init__(self, evidence: Evidence, attributes: Integers, model: Model) -> None:
-        rows, decision = evidence.binned.rows, evidence.decision
+    def __init__(
+        self, evidence: Evidence, attributes: Integers, model: Model, rows: Integers | None = None
+    ) -> None:
+        """The sample is drawn from `rows`, by default from all those of the evidence."""
+        rows, decision = evidence.binned.rows if rows is None else rows, evidence.decision
         if len(rows) > MOST_SOFT_ROWS and not decision.numeric:
             rows = rows[np.sort(_in_turn(decision.codes[rows])[:MOST_SOFT_ROWS])]
         rows, names = rows[:MOST_SOFT_ROWS], evidence.names(attributes)
