@@ -21,6 +21,7 @@ nav:
   - files.md
   - models.md
   - reducts.md
+  - evidence.md
   - prediction.md
   - spaces.md
   - measures.md

@@ -27,7 +27,7 @@ class Evidence:
     the residuals of a model of the supported ones, for as long as that supports more.
 
     The p-values are adjusted by Holm's method, and those that it does not pass, among themselves,
-    by Benjamini and Hochberg's. So strong attributes never lower the bar for noise.
+    by Benjamini and Hochberg's. So strong attributes do not count as discoveries in that step.
 
     Attributes:
         binned: The rows and attributes. All arrays here are in the order of `binned.names`.

@@ -44,9 +44,9 @@ def spread_table(
     Call it inside a `using_dask` block. The table is split into partitions of a few columns each,
     and its columns get the same types and roles as in `Table`. It can be used until the block ends.
 
-    `find_reduct`, `is_reduct` and `assess` work on it where it lies. Other functions fetch the
-    columns to this process, and so does a search with a joint model, a concept or a user-defined
-    criterion.
+    `find_reduct` and `is_reduct` work on it where it lies, and `assess` fetches a byte per cell.
+    Other functions fetch the columns to this process, and so does a search with a joint model, a
+    concept or a user-defined criterion.
 
     Args:
         data: A Dask DataFrame; or the path of a Parquet file, or of a folder of Parquet parts,
