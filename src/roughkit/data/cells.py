@@ -341,9 +341,12 @@ class _TypeInference:
                 np.isinf(values), "is an infinite value; make it a missing value or a finite number"
             )
         if forced or (good.any() and _seems_measured(values[good], counts[good], (~like).sum())):
-            remedy = "mend it, name it as a missing value with `na`"
-            remedy += ", or give the column to `nominal` or `exclude`"
-            remedy = "mend it, or name it as a missing value with `na`" if forced else remedy
+            remedy = (
+                "mend it, or name it as a missing value with `na`"
+                if forced
+                else "mend it, name it as a missing value with `na`, or give the column to "
+                "`nominal` or `exclude`"
+            )
             if np.flatnonzero(~good).tolist() == [indices[0]] and counts[indices[0]] == 1:
                 remedy = f"if this is a row of units, remove it; else {remedy}"
             return fault(~good, f"is not a {kind}{'' if forced else ' like the others'}; {remedy}")
