@@ -99,17 +99,19 @@ def wider():
     return boosted.rows_for(list(boosted.WIDER))
 
 
-def noise(runs=200):
-    """Pure noise, 200 runs each"""
+def noise():
+    """Pure noise"""
     import roughkit as rk
 
-    yield "case", "runs with a supported column"
+    yield "case", "runs", "runs with a supported column"
     for name, make in generated.NOISE.items():
+        runs = 200 if name in ("100,000 × 20", "20 × 5,000", "60 × 500") else 1000
         tables = (make(np.random.default_rng([1, seed])) for seed in range(runs))
         found = (
             rk.select_attributes(rk.Table(**options), group=groups) for options, groups in tables
         )
-        yield name, f"{np.mean([min(it.evidence.values()) <= 0.05 for it in found]):.1%}"
+        share = np.mean([min(it.evidence.values()) <= 0.05 for it in found])
+        yield name, f"{runs:,}", f"{share:.1%}"
 
 
 def planted(runs=200):

@@ -14,8 +14,9 @@ from roughkit.selection.pairs import weigh_pairs
 RISK = 0.05
 NONE_SUPPORTED = "No column is supported by the data: there is too little evidence for any."
 TOO_LITTLE = "Too little evidence, which does not rule out an effect"
-_ALONE, _IN_A_PAIR, _WITH_OTHERS = np.log([0.85, 0.15, 0.4])
-"""The share of the risk that each test gets. On pure noise only the first two are made."""
+_ALONE, _IN_A_PAIR, _WITH_OTHERS = np.log([0.8, 0.12, 0.4])
+"""The share of the risk that each test gets. On pure noise only the first two are made; what they
+leave is a margin for the approximate tails."""
 _MOST_ROUNDS, _TREES = 3, 4
 _ROWS_PER_ATTRIBUTE, _MOST_MODELLED = 20, 30
 

@@ -35,7 +35,8 @@ def weigh_pairs(
     most = min(_MOST_FEATURES, int((_MOST_WORK / values.size) ** 0.5))
     owners, features = _features(binned, columns[: max(2, most)])
     owners, features = owners[: max(2, most)], features[: max(2, most)]
-    tries = np.log(max(1, len(owners) - 1) * values.shape[1] * np.bincount(owners)[owners] / 2)
+    # A pair counts as a try for both of its attributes, since it makes two discoveries at once.
+    tries = np.log(max(1, len(owners) - 1) * values.shape[1] * np.bincount(owners)[owners])
     units = len(binned) if response.starts is None else len(response.starts) - 1
     if (
         not is_open[owners].any()
