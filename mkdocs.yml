@@ -23,6 +23,8 @@ nav:
   - reducts.md
   - evidence.md
   - prediction.md
+  - rules.md
+  - deploying.md
   - spaces.md
   - measures.md
   - granules.md

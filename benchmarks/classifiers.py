@@ -1,9 +1,11 @@
 """The classifiers: held-out quality beside their usual rivals, and speed."""
 
+import time
+
 import numpy as np
 
-from benchmarks import data, folds
-from benchmarks.harness import measure, ratio
+from benchmarks import data, folds, generated
+from benchmarks.harness import measure, ratio, spell
 
 
 def pruned_tree(is_nominal):
@@ -59,6 +61,62 @@ def ours_rules(name):
     return lambda: len(rk.induce_rules(rk.Table(X, y, nominal=nominal)))
 
 
+def two_classes(name):
+    return len(np.unique(folds.table(name, 1)[1])) == 2
+
+
+def held_out_auc(kind, name):
+    """Each call fits all five folds, and gives the mean AUC and the mean seconds of a fit."""
+    from sklearn.metrics import roc_auc_score
+
+    X, y, is_nominal = folds.table(name, 1)
+    y, splits = y == y.max(), [folds.split(name, fold, 1) for fold in range(folds.FOLDS)]
+    if kind == "figs":
+        from imodels import FIGSClassifier
+
+        X = folds.pipeline("passthrough", is_nominal, scaled=True)[0].fit_transform(X)
+        model = FIGSClassifier(max_rules=10)
+    else:
+        from roughkit.sklearn import RuleClassifier
+
+        model = RuleClassifier(nominal=folds.names(is_nominal))
+
+    def one(train, test):
+        start = time.perf_counter()
+        model.fit(X[train], y[train])
+        seconds = time.perf_counter() - start
+        return roc_auc_score(y[test], model.predict_proba(X[test])[:, 1]), seconds
+
+    one(*splits[0])
+    return np.mean([one(*it) for it in splits], axis=0).tolist()
+
+
+def on_two_classes(kind):
+    return lambda: [held_out_auc(kind, name) for name in filter(two_classes, data.table_names())]
+
+
+def figs():
+    """The tables with two classes, beside FIGS with ten splits"""
+    yield "table", "AUC", "AUC of FIGS", "time to fit", "time of FIGS", "ratio"
+    own = measure(on_two_classes, "rules", once=True).answer
+    rows = np.hstack([own, measure(on_two_classes, "figs", peer="imodels", once=True).answer])
+    names = [*filter(two_classes, data.table_names()), "**mean**"]
+    for name, (auc, seconds, other, slower) in zip(names, [*rows, rows.mean(axis=0)], strict=True):
+        times = spell(seconds), spell(slower), f"{slower / seconds:.1f}×"
+        yield name, f"{100 * auc:.1f}", f"{100 * other:.1f}", *times
+
+
+def deferring(runs=20):
+    """The largest share of a class that is decided wrongly, and the share of rows decided"""
+    errors = 0.05, 0.1, 0.2
+    yield "generated table", *(f"error {it}" for it in errors)
+    for name, options in generated.DEFERRING.items():
+        found = np.mean(
+            [generated.wrongly_decided(seed, errors, **options) for seed in range(runs)], axis=0
+        )
+        yield name, *(f"{max(wrong):.1%}; {decided:.0%}" for *wrong, decided in found)
+
+
 def fit_and_predict(kind, name):
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.metrics import balanced_accuracy_score
@@ -86,4 +144,4 @@ def speed():
         )
 
 
-TABLES = quality, speed
+TABLES = quality, figs, deferring, speed

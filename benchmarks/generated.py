@@ -148,3 +148,31 @@ PLANTED = {
     "a perfect column, 90% missing, 500 × 21": mostly_missing,
     "Friedman's first regression, 1,000 × 30": friedman,
 }
+
+
+def risks(rng, size, intercept, visits):
+    """Two columns with an effect and three without. A group shares its class and much of X."""
+    X = rng.normal(size=(size // visits, 5))
+    y, groups = logistic(rng, intercept + 1.5 * X[:, 0] + (X[:, 1] > 0)), np.arange(size) // visits
+    return X[groups] + rng.normal(size=(size, 5)) / 4 * (visits > 1), y[groups], groups
+
+
+def wrongly_decided(seed, errors, intercept=0.0, visits=1, estimator=None):
+    """For each error: the share of each class that is decided wrongly, and the share decided."""
+    from roughkit.sklearn import ThreeWayClassifier
+
+    rng = np.random.default_rng(seed)
+    (X, y, groups), (new, truth, _) = (risks(rng, n, intercept, visits) for n in (1500, 10_000))
+    model, found = ThreeWayClassifier(estimator).fit(X, y, groups if visits > 1 else None), []
+    for error in errors:
+        decisions = model.set_params(error=error).decide(new)
+        wrong = [np.mean(decisions[truth == c] == 1 - c) for c in (0, 1)]
+        found.append([*wrong, np.mean(np.not_equal(decisions, None))])
+    return found
+
+
+DEFERRING = {
+    "even classes": {},
+    "a 5% class": {"intercept": -4.4},
+    "groups of 10 rows": {"visits": 10},
+}

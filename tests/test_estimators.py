@@ -19,6 +19,7 @@ from roughkit.sklearn import (
     GranuleNeighborsClassifier,
     RoughSelector,
     RuleClassifier,
+    ThreeWayClassifier,
 )
 
 CLASSIFIERS = [RuleClassifier(), BireductClassifier(20), GranuleNeighborsClassifier()]
@@ -40,7 +41,7 @@ def frame(rows=200):
 
 
 @pytest.mark.filterwarnings("ignore:Kept with too little evidence")  # their data is often noise
-@estimator_checks.parametrize_with_checks(ESTIMATORS)
+@estimator_checks.parametrize_with_checks([*ESTIMATORS, ThreeWayClassifier()])
 def test_the_estimator_contract(estimator, check):
     check(estimator)
 

@@ -55,11 +55,16 @@ def folder(tmp_path_factory):
         "r.csv": "5,1\n1,2\n2,3\n3,1\n1,1\n3,4\n3,2\n",
         "s.csv": "1,2,+1\n2,3,+1\n1,3,-1\n4,1,-1\n",
         "t.gr": "p cep 4 2\n1 2\n2 3\n",
+        "l.csv": "action,p,n\np,0,1\nn,1,0\ndefer,0,0\n",
         "t.toml": "[b]\nradius = 9\n[a]\nradius = 9\n",
         "costs.csv": "".join(f"{name},{9 - i}\n" for i, name in enumerate(TABLE.attributes)),
     }
     for name, text in texts.items():
         (folder / name).write_text(text)
+    table = rk.read_table(folder / "t.csv", "class")
+    X = table.to_frame().drop("class")
+    cover = roughkit.sklearn.ThreeWayClassifier(roughkit.sklearn.RuleClassifier(prune=False))
+    rk.save(cover.fit(X, FRAME["class"]), folder / "m.json")
     return folder
 
 
@@ -72,7 +77,9 @@ MODES = {
     "bireducts": ["t.csv --sample 4", "t.csv --gamma"],
     "select": ["t.csv --n-features 7"],
     "rank": ["t.csv --draws 20"],
-    "rules": ["t.csv --no-prune"],
+    "rules": ["t.csv --no-prune", "t.csv --no-prune --cross-validate"],
+    "fit": ["t.csv --output out.json --no-prune", "t.csv --output out.json --method neighbors"],
+    "predict": ["m.json t.csv"],
     "compare": ["t.csv", f"t.csv --sweep {FEW}"],
     "approximate": [
         f"t.csv --concept p --neighborhood V1 --delta 0.3 {FEW}",
@@ -104,6 +111,9 @@ FLAGS = {
     "attributes": ["a"], "reduct": [None], "prune": [None], "sweep": [None], "objects": ["3"],
     "type": [2], "precision": [0.6], "relation": [None], "granules": [None], "against": ["a"],
     "pairs": [None], "clusters": [7], "cutoff": [0.5], "kernel": ["count"],
+    "max-rules": [1], "max-conditions": [1], "min-support": [25], "test": ["t.csv"],
+    "method": ["bireducts"], "class-weight": ["none", "balanced"], "error": [0.5],
+    "losses": ["l.csv"], "explain": [None], "no-prune": [None],
 }  # fmt: skip
 
 
@@ -147,6 +157,12 @@ SAME_RESULT = {
     ("reduce", "t.csv"): {"no-group"},
     ("reduce", "t.csv --shortest"): {"no-group"},
     ("rank", "t.csv --draws 20"): {"no-group"},
+    ("rules", "t.csv --no-prune"): {"no-group"},
+    ("rules", "t.csv --no-prune --cross-validate"): {"no-group"},
+    ("fit", "t.csv --output out.json --no-prune"): {"no-group"},
+    ("fit", "t.csv --output out.json --method neighbors"): {"no-group", "prune"},
+    # The schema has settled how these cells are read.
+    ("predict", "m.json t.csv"): {"dates", "keep-case", "na"},
     ("approximate", "t.gr --objects 1"): {"granules", "relation", "seed", "time-limit"},
     ("cluster", "t.gr"): {"relation", "seed", "time-limit"},
     ("cluster", "s.csv --relation"): {"seed", "time-limit"},
@@ -179,7 +195,7 @@ CALLS = {
     "flows": [(SPACE, OTHER)],
     "granulate": [(SMALL,)],
     "granule_distance": [(SPACE, {1, 2, 3}, {3, 4, 5})],
-    "induce_rules": [(TABLE,)],
+    "induce_rules": [(TABLE.subset(np.arange(19)),)],
     "is_bireduct": [(SMALL, BIREDUCT.objects, BIREDUCT.attributes)],
     "is_reduct": [(SMALL, REDUCT.attributes)],
     "list_bireducts": [(GOLF,)],
@@ -196,7 +212,7 @@ CALLS = {
     "sweep": [(SMALL,)],
     "uncertainty": [(SPACE,)],
 }
-NEED_A_CLUSTER = {"spread_table", "using_dask"}  # see test_dask.py
+ELSEWHERE = {"spread_table", "using_dask", "save", "load"}  # test_dask.py and test_deploying.py
 ARGUMENTS = {
     "model": [rk.Model(missing="value", delta=0.9), rk.Model(radius={"b": 9})],
     "target": ["k"], "no_target": [True], "nominal": ["b"], "numeric": ["c"], "exclude": ["b"],
@@ -219,9 +235,12 @@ ARGUMENTS = {
     "tolerances": [{"b": {"radius": 9}}], "n_estimators": [3], "n_neighbors": [1],
     "granule_size": [9], "skip_lines": [3], "not_na": ["NA"], "weights": ["mu"],
     "ordinal": [{"c": ["red", "green", "blue", "Red"]}], "schema": [SMALL.schema],
+    "max_rules": [1], "max_conditions": [1], "min_support": [25], "cross_validate": [True],
+    "test": [TABLE], "class_weight": [{"p": 9}],
 }  # fmt: skip
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none
+    "induce_rules": {"prune"},  # so few rows always get the cover
     "check_laws": {"seed"},  # the laws hold on any sample
     "select_attributes": {"seed"},  # nothing is drawn at random
     "RoughSelector": {"random_state"},
@@ -245,7 +264,7 @@ def ignored_by(function, parameters):
 
 @pytest.mark.parametrize(
     "name",
-    [it for it in rk.__all__ if inspect.isfunction(getattr(rk, it)) and it not in NEED_A_CLUSTER],
+    [it for it in rk.__all__ if inspect.isfunction(getattr(rk, it)) and it not in ELSEWHERE],
 )
 def test_every_argument_is_honoured_or_refused(name, folder, monkeypatch):
     monkeypatch.chdir(folder)
@@ -264,7 +283,15 @@ def test_every_argument_is_honoured_or_refused(name, folder, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "mode"),
-    [*((it, {}) for it in roughkit.sklearn.__all__), ("RoughSelector", {"method": "reduct"})],
+    [
+        *(
+            (it, {})
+            for it in roughkit.sklearn.__all__
+            if it not in ("ThreeWayClassifier", "RuleClassifier")
+        ),
+        ("RuleClassifier", {"prune": False}),
+        ("RoughSelector", {"method": "reduct"}),
+    ],
 )
 @pytest.mark.filterwarnings("ignore:Set aside", "ignore:Kept with too little evidence")
 def test_every_parameter_is_honoured_or_refused(name, mode):

@@ -46,7 +46,11 @@ def same_as_numbers(numbers, target):
         for one, other in zip(ones, others, strict=True):
             assert (one.decision, one.support) == (other.decision, other.support)
             for old, new in zip(one.conditions, other.conditions, strict=True):
-                if old.attribute in items:
+                if old.attribute in items and old.operator == "between":
+                    levels = tuple(SCALE[slice(*old.value)])
+                    how = ("in", levels) if levels[1:] else ("=", levels[0])
+                    old = rk.Condition(old.attribute, *how)
+                elif old.attribute in items:
                     operator, value = (
                         ("≥", old.value) if old.operator == ">" else ("≤", old.value - 1)
                     )

@@ -10,6 +10,11 @@ from generate import parse, random_case
 import roughkit as rk
 
 COMPARE = {"≤": operator.le, ">": operator.gt, "=": operator.eq, "≠": operator.ne}
+COMPARE |= {
+    "in": lambda a, b: a in b,
+    "not in": lambda a, b: a not in b,
+    "between": lambda a, b: b[0] < a <= b[1],
+}
 WITH_CLASSES = [
     s for s in range(9000, 9100) if (it := random_case(s)[2]).target and "d" not in it.radii
 ]
@@ -41,7 +46,12 @@ def test_rules_say_the_truth_and_certain_ones_have_no_spare_condition(seed, prun
             len(rows & members),
             len(rows & members) / len(rows),
         )
-        assert rule.certain == (rows <= members)
+        is_plain = model.delta is None and not any(
+            it.radius is not None or it.lists_values for it in model.by_column().values()
+        )
+        assert rule.certain == (rows <= members) if is_plain else rule.certain <= (rows <= members)
+        assert rule.recall == len(rows & members) / len(members)
+        assert rule.lift == pytest.approx(rule.confidence * len(table) / len(members))
         for spare in rule.conditions if rule.certain else ():
             assert not covered(system, [it for it in rule.conditions if it is not spare]) <= members
         explained |= rows & members
@@ -89,9 +99,102 @@ def test_rules_of_a_bireduct_are_certain_on_its_rows():
     assert all(rule.certain for rule in rules)
 
 
-def test_an_uncovered_row_gets_the_nearest_partial_match():
+def test_an_explanation_cites_only_rules_that_apply():
     rules = rk.induce_rules(parse("a,b,d / x,1,n / y,1,p / x,9,p / z,1,p"))
-    covered_row, other = rules.explain({"a": ["x", "new"], "b": [1, 1]})
-    assert (covered_row.decision, covered_row.partial) == ("n", False)
-    assert "partial match" in repr(rules.explain({"a": [None], "b": [None]})[0])
-    assert other.decision == rules.predict({"a": ["new"], "b": [1]})[0]
+    own, other, blank = rules.explain({"a": ["x", "x", None], "b": [1, None, None]})
+    assert (own.decision, own.partial, own.rules) == ("n", False, [rules[0]])
+    assert (other.decision, other.partial, other.rules) == ("p", True, [])
+    assert (blank.decision, blank.rules) == (None, [])
+    assert rules.predict({"a": [None], "b": [None]}) == [None]
+
+
+def risky(size, seed=0):
+    rng = np.random.default_rng(seed)
+    age, ascites = rng.integers(20, 80, size), rng.integers(2, size=size)
+    grade = rng.choice(list("ABCDEF"), size)
+    odds = (
+        -5
+        + 2 * ((age > 30) & (age <= 50))
+        + 1.5 * (ascites == 0)
+        + 1.5 * np.isin(grade, ["A", "B"])
+    )
+    ill = rng.random(size) < 1 / (1 + np.exp(-odds))
+    return {"age": age, "ascites": ascites, "grade": grade, "noise": rng.random(size), "ill": ill}
+
+
+def test_rules_read_naturally_cover_a_rare_class_and_are_calibrated():
+    rules, new = rk.induce_rules(rk.Table(risky(20_000), target="ill")), risky(20_000, 1)
+    assert {"30 < age ≤ 50", "ascites = 0", "grade not in {A, B}"} <= {
+        str(it) for rule in rules for it in rule.conditions
+    }
+    assert {it.decision for it in rules} == {False, True}
+    assert len(rules) <= 12
+    assert all(it.lift > 1 for it in rules)
+    p = rules.probabilities(rules.align(new))[:, 1]
+    for part in np.array_split(np.argsort(p, kind="stable"), 5):
+        assert new["ill"][part].mean() == pytest.approx(p[part].mean(), abs=0.02)
+
+
+@pytest.mark.parametrize("visits", [1, 10])
+def test_noise_gives_no_rule_in_19_runs_of_20(visits):
+    def count(seed):
+        rng, groups = np.random.default_rng(seed), np.arange(300) // visits
+        X = rng.normal(size=(300, 10))[groups] + rng.normal(size=(300, 10)) / 10
+        y = rng.random(300)[groups] < 0.3
+        return len(rk.induce_rules(rk.Table(X, y), group=visits > 1 and groups))
+
+    assert sum(count(seed) > 0 for seed in range(200)) <= 10
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_the_limits_hold(prune):
+    table = rk.Table(risky(600), target="ill")
+    rules = rk.induce_rules(table, prune=prune, max_rules=3, max_conditions=2, min_support=15)
+    assert 1 <= len(rules) <= 3
+    assert all(len(it.conditions) <= 2 and it.support >= 15 for it in rules)
+
+
+def test_held_out_figures_agree_with_a_count_by_hand():
+    from sklearn.metrics import roc_auc_score
+
+    table, new = rk.Table(risky(3000), target="ill"), risky(2000, 1)
+    rules = rk.induce_rules(table, test=new)
+    found, guesses, ill = rules.validation, np.array(rules.predict(new)), new["ill"]
+    assert found.confusion[True][False] == np.sum(ill & ~guesses)
+    assert found.sensitivity[True] == guesses[ill].mean()
+    assert found.specificity[True] == (~guesses[~ill]).mean()
+    assert found.auc == pytest.approx(
+        roc_auc_score(ill, rules.probabilities(rules.align(new))[:, 1])
+    )
+    for rule, own in zip(rules, found.rules, strict=True):
+        rows = np.array(
+            [
+                all(COMPARE[it.operator](new[it.attribute][x], it.value) for it in rule.conditions)
+                for x in range(2000)
+            ]
+        )
+        members = ill == rule.decision
+        assert (own.confidence, own.recall) == (members[rows].mean(), rows[members].mean())
+        assert own.interval[0] <= own.confidence <= own.interval[1]
+    by_folds = rk.induce_rules(table, cross_validate=True).validation
+    assert by_folds.auc == pytest.approx(found.auc, abs=0.04)
+
+
+def test_a_cover_of_noise_is_certain_in_sample_but_not_held_out():
+    rng = np.random.default_rng(0)
+    table = rk.Table(rng.normal(size=(200, 4)), rng.integers(2, size=200))
+    rules = rk.induce_rules(table, prune=False, cross_validate=True)
+    assert all(it.certain for it in rules)
+    assert rules.validation.balanced_accuracy < 0.6
+    assert "in-sample" in repr(rules)
+
+
+def test_conditions_use_stated_tolerances():
+    table = parse("t,d / hot,n / mild,n / cool,p / cold,p")
+    model = rk.Model(tolerances={"t": {"similar": [["hot", "mild"], ["mild", "cool"]]}})
+    found = {it.premise(): it.certain for it in rk.induce_rules(table, model=model)}
+    assert found == {"t in {hot, mild}": True, "t = cold": True, "t in {cool, mild}": False}
+    table = parse("x,d / 1,n / 2,n / 5,p / 6,p")
+    for radius, certain in (2, True), (3, False):
+        rules = rk.induce_rules(table, model=rk.Model(radius={"x": radius}))
+        assert [it.certain for it in rules] == [certain] * 2

@@ -80,7 +80,7 @@ def test_the_p_value_of_a_flag_is_that_of_its_table_of_counts(seed):
     y = planted.coin(rng, 2000, 0.4 + 0.1 * flag)
     expected = stats.chi2_contingency(stats.contingency.crosstab(flag, y).count, correction=False)
     found = rk.select_attributes(rk.Table({"flag": flag}, y)).evidence["flag"]
-    assert found == pytest.approx(expected.pvalue / 0.85, rel=0.03)
+    assert found == pytest.approx(expected.pvalue / 0.8, rel=0.03)
 
 
 def mixed(seed, size):

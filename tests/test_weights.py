@@ -314,7 +314,7 @@ def test_the_shares_of_nass_agree_with_a_count_by_hand(cli, data):
     assert rules["rules"]
     for rule in rules["rules"]:
         tests = (
-            (frame[it["attribute"]] == it["value"]) == (it["operator"] == "=")
+            np.isin(frame[it["attribute"]], it["value"]) == (it["operator"] in ("=", "in"))
             for it in rule["conditions"]
         )
         rows = np.all([*map(np.array, tests)], axis=0)

@@ -14,6 +14,8 @@ from .approximation.relation import Verdict as Verdict
 from .approximation.space import Approximation as Approximation
 from .approximation.space import Space as Space
 from .approximation.topology import Topology as Topology
+from .classifiers.performance import HeldOutRule as HeldOutRule
+from .classifiers.performance import Performance as Performance
 from .classifiers.voting import Ballot as Ballot
 from .classifiers.voting import Ballots as Ballots
 from .clustering.cluster import cluster as cluster
@@ -69,10 +71,10 @@ from .relations.attribute import WithinRadius as WithinRadius
 from .relations.model import Model as Model
 from .relations.tolerance import Tolerance as Tolerance
 from .rules.conditions import Condition as Condition
-from .rules.ruleset import Explanation as Explanation
-from .rules.ruleset import Rule as Rule
+from .rules.induce import induce_rules as induce_rules
+from .rules.rule import Explanation as Explanation
+from .rules.rule import Rule as Rule
 from .rules.ruleset import Rules as Rules
-from .rules.ruleset import induce_rules as induce_rules
 from .selection.assess import Assessment as Assessment
 from .selection.assess import assess as assess
 from .selection.rank import Rank as Rank
@@ -81,6 +83,8 @@ from .selection.rank import rank_attributes as rank_attributes
 from .selection.select import Choice as Choice
 from .selection.select import Selection as Selection
 from .selection.select import select_attributes as select_attributes
+from .sklearn.saving import load as load
+from .sklearn.saving import save as save
 from .summary import TextTable as TextTable
 from .workflows.compare import Comparison as Comparison
 from .workflows.compare import Outcome as Outcome
@@ -88,6 +92,7 @@ from .workflows.compare import Setting as Setting
 from .workflows.compare import Sweep as Sweep
 from .workflows.compare import compare_models as compare_models
 from .workflows.compare import sweep as sweep
+from .workflows.deploy import Deferral as Deferral
 from .workflows.validate import Validation as Validation
 from .workflows.validate import cross_validate as cross_validate
 

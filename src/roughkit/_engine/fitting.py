@@ -22,8 +22,7 @@ from roughkit.data.column import Column
 from roughkit.data.scale import EXACT_WHOLE, outgrows_floats, packed
 from roughkit.data.table import Table
 from roughkit.errors import InputError
-from roughkit.machine import check_memory
-from roughkit.relations.attribute import SLACK, AttributeRelation
+from roughkit.relations.attribute import SLACK, AttributeRelation, matrix_of
 from roughkit.relations.learning import concatenate_values, find_cuts, radii_from_data
 from roughkit.relations.model import ColumnOptions, Model
 from roughkit.relations.operators import Operator
@@ -114,7 +113,7 @@ class FittedColumns:
             if own.name == "N1" and (ends := _intervals_of(relation, self.columns[a])) is not None:
                 intervals[starts[a] + 1 : starts[a + 1], :EXCEPTIONS] = starts[a] + 1 + ends
             else:
-                by_matrix[a] = own, _matrix_of(relation, self.columns[a])
+                by_matrix[a] = own, matrix_of(relation, self.columns[a])
         incomplete = np.flatnonzero(self.values.counts[starts[:count]])
         semantics = np.full(count, "value", object)
         semantics[incomplete] = [self._options.semantics(self.columns[a].name) for a in incomplete]
@@ -160,12 +159,3 @@ def _intervals_of(relation: AttributeRelation, column: Column) -> Integers | Non
     ):
         raise InputError(f"the intervals of {column.name!r} must each hold their own value")
     return np.stack(ends, axis=1)
-
-
-def _matrix_of(relation: AttributeRelation, column: Column) -> Mask:
-    needed = 3 * len(column.counts) ** 2
-    check_memory(needed, f"the relation on {column.name!r}", "give a radius or intervals instead")
-    related = relation.matrix(column)
-    if not related.diagonal().all():
-        raise InputError(f"the relation on {column.name!r} must relate each value to itself")
-    return related

@@ -9,7 +9,6 @@ from roughkit._engine.bitmaps import Query, everyone, narrow
 from roughkit._engine.bits import ONE
 from roughkit._engine.fitted import FittedModel
 from roughkit._engine.intervals import HIGH
-from roughkit._engine.ordering import Walk
 from roughkit.arrays import Codes, Floats, Integers, Words
 from roughkit.compiler import ZERO, kernel
 
@@ -20,17 +19,22 @@ class MemberCounter:
     """Holds the index of a fitted table, and the rows and attributes of some bireducts."""
 
     def __init__(
-        self, fitted: FittedModel, walks: Sequence[Walk], classes: Integers, weights: Floats | None
+        self,
+        fitted: FittedModel,
+        attributes: Sequence[Sequence[int]],
+        members: Sequence[Integers],
+        classes: Integers,
+        weights: Floats | None,
     ) -> None:
-        """`classes` numbers each distinct row's class from 0. `weights` has one per table row."""
+        """`members` are distinct rows, and `classes` theirs, from 0. `weights` are by table row."""
         self._weights = _UNWEIGHTED
         if weights is not None:  # copies count once
             self._weights = np.bincount(fitted.rows.merged, weights) / fitted.rows.copies
         size, whole = len(classes), fitted.index.whole
-        self.attributes = [np.array(sorted(walk.attributes), np.int64) for walk in walks]
-        places = np.repeat(np.arange(len(walks)), [len(walk.members) for walk in walks])
-        members = np.concatenate([walk.members for walk in walks])
-        self._members, self._classes = bits.from_pairs(places, members, len(walks), size), classes
+        self.attributes = [np.array(sorted(it), np.int64) for it in attributes]
+        places = np.repeat(np.arange(len(members)), list(map(len, members)))
+        self._members = bits.from_pairs(places, np.concatenate(members), len(members), size)
+        self._classes = classes
         self._class_sets = bits.from_pairs(classes, np.arange(size), classes.max() + 1, size)
         # A missing or unseen value in a column that had no missing values matches every row.
         starts, intervals = whole.relations.starts, whole.relations.intervals.copy()

@@ -1,20 +1,36 @@
 """Granule nearest neighbours: a vote of the training rows with the most similar granules."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from roughkit.arrays import Floats
-from roughkit.classifiers.predictor import Predictor
+from roughkit.classifiers.predictor import NO_PREDICTION, Predictor, without_resampling
 from roughkit.data.aligned import Rows
+from roughkit.data.stored import table_from_data, table_to_data
 from roughkit.data.table import Table
+from roughkit.errors import check_count
 from roughkit.execution import map_slices
 from roughkit.relations.gower import Gower
+from roughkit.summary import percent, printable
 
+NEIGHBOURS = 5
 _DEVIATIONS = 3.0
 """Numbers this many standard deviations apart differ as much as two categories do."""
 _DISTANCES_AT_ONCE = 1 << 20
+
+
+class Neighbours(NamedTuple):
+    """A prediction, with its share of the votes of the nearest rows."""
+
+    decision: Any
+    share: float
+
+    def __repr__(self) -> str:
+        votes = f"{self.decision}: by {percent(self.share)} of the votes of the nearest rows"
+        return NO_PREDICTION if self.decision is None else printable(votes)
 
 
 class NearestGranules(Predictor):
@@ -24,7 +40,22 @@ class NearestGranules(Predictor):
     """
 
     def __init__(self, table: Table, neighbours: int, granule_size: int) -> None:
+        check_count("n_neighbors", neighbours)
+        check_count("granule_size", granule_size)
         super().__init__(table)
+        self.weigh_classes(None)
+        self._index(without_resampling(table)[0], neighbours, granule_size)
+
+    def to_data(self) -> dict[str, Any]:
+        """The classifier as values that JSON can hold, with the training rows."""
+        sizes = {"neighbours": int(self._neighbours), "granule_size": int(self._size)}
+        return super().to_data() | sizes | {"table": table_to_data(self._table)}
+
+    def _restore(self, data: Mapping[str, Any]) -> None:
+        self._index(table_from_data(data["table"]), data["neighbours"], data["granule_size"])
+
+    def _index(self, table: Table, neighbours: int, granule_size: int) -> None:
+        self._table, self.columns = table, [it.without_rows() for it in table.attribute_columns()]
         self._gower = Gower(
             table.attribute_columns(), len(table), squared=False, deviations=_DEVIATIONS
         )
@@ -54,7 +85,7 @@ class NearestGranules(Predictor):
             np.clip(points[a], nearest - 1 / _DEVIATIONS, nearest + 1 / _DEVIATIONS, out=points[a])
         return points
 
-    def probabilities(self, rows: Rows) -> Floats:
+    def _probabilities(self, rows: Rows) -> Floats:
         """For rows aligned with `columns`, each class's share of the neighbours' weighted votes."""
         granules, place = self._granules(self._within_reach(rows.matrix())), self._neighbours - 1
 
@@ -69,3 +100,9 @@ class NearestGranules(Predictor):
         size = len(self._sizes)
         longest = max(1, _DISTANCES_AT_ONCE // size)
         return np.concatenate(map_slices(vote, rows.size, 20 * size, longest=longest))
+
+    def explanations(self, rows: Rows) -> list[Neighbours]:
+        """For rows aligned with `columns`, the prediction and its share of the votes."""
+        shares = self.probabilities(rows)
+        best = shares[np.arange(rows.size), self.best(shares)].tolist()
+        return list(map(Neighbours, self.guesses(rows), best))

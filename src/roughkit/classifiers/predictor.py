@@ -1,16 +1,40 @@
 """What every classifier offers: from new rows to class probabilities and explanations."""
 
-from typing import Any
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from roughkit._engine import merge_rows, repeat_beyond_chance
-from roughkit.arrays import Floats, Integers
+from roughkit.arrays import Floats, Integers, Mask
 from roughkit.data.aligned import Rows, align
+from roughkit.data.column import Column
+from roughkit.data.labels import Labels
+from roughkit.data.schema import Schema
 from roughkit.data.table import Table
+from roughkit.errors import InputError, unknown
 from roughkit.io.read import new_rows
+from roughkit.summary import plain
 
+ClassWeight = str | Mapping[Any, float] | None
+NO_PREDICTION = "no prediction, since no column that the model uses is known"
 _RESAMPLED_SHARE = 0.25
+_BALANCED = 1 - 1e-6
+"""Just under the power 1, so that a row of which nothing is known gets the commonest class."""
+
+
+def place_of(label: Any, classes: Sequence[Any]) -> int:
+    """The position of a class, in any spelling."""
+    if (place := Labels(classes).find(label)) is None:
+        raise unknown("class", label, classes)
+    return place
+
+
+def check_classes(table: Table) -> None:
+    """Refuse a table whose decision is absent or numeric."""
+    if not table.has_classes:
+        table.classes()
 
 
 def without_resampling(table: Table) -> tuple[Table, Integers]:
@@ -30,13 +54,50 @@ def without_resampling(table: Table) -> tuple[Table, Integers]:
 
 
 class Predictor:
-    """A fitted classifier. A subclass implements `probabilities`, and may add `explanations`."""
+    """A fitted classifier. A subclass implements `_probabilities`, and may add `explanations`.
+
+    Attributes:
+        columns: The attributes with their values, but without rows.
+        schema: The schema through which new rows are read.
+        target: The name of the decision.
+        classes: The labels of the classes.
+        priors: The share of each class in the training rows.
+        class_weights: How much each class's probability counts in the best guess.
+        missing: For each attribute, the share of the training rows in which it is missing.
+    """
+
+    columns: list[Column]
+    KEEPS_ROWS: ClassVar[bool] = True
 
     def __init__(self, table: Table) -> None:
         decision = table.required_decision()
         self.columns = [column.without_rows() for column in table.attribute_columns()]
-        self.schema, self.classes = table.schema, decision.labels()
+        self.schema, self.target, self.classes = table.schema, table.target, decision.labels()
         self.priors = np.bincount(decision.codes, table.relative_weights)[1:] / len(table)
+        self.missing = {it.name: it.counts.item(0) / len(table) for it in self.columns}
+        self.weigh_classes("balanced")
+
+    def weigh_classes(self, class_weight: ClassWeight) -> None:
+        """Set how much each class counts in the best guess. The probabilities do not change.
+
+        Args:
+            class_weight: 'balanced' for the inverse of each class's share, None for equal weights,
+                or the weights of some classes by label.
+
+        Raises:
+            InputError: If it is none of these, names an unknown class, or has a weight that is not
+                a positive number.
+        """
+        if isinstance(class_weight, Mapping):
+            self.class_weights = np.ones(len(self.classes))
+            for label, weight in class_weight.items():
+                if not (isinstance(weight, numbers.Real) and 0 < float(weight) < np.inf):
+                    raise InputError(f"`class_weight` of {label!r} must be a number above 0")
+                self.class_weights[place_of(label, self.classes)] = weight
+        elif class_weight is None or class_weight == "balanced":
+            self.class_weights = self.priors ** (-_BALANCED if class_weight else 0)
+        else:
+            raise InputError("`class_weight` takes 'balanced', None, or a weight for each class")
 
     @property
     def attributes(self) -> list[str]:
@@ -47,12 +108,64 @@ class Predictor:
         """Read new rows through the schema, for `probabilities` and `explanations`."""
         return align(self.schema, self.columns, new_rows(data, self.schema), self.attributes)
 
+    def are_blank(self, rows: Rows) -> Mask:
+        """Which rows have no prediction, since none of the `attributes` is known in them."""
+        are_blank, used = np.ones(rows.size, bool), set(self.attributes)
+        for column in rows.columns:
+            if column.name in used and are_blank.any():
+                are_blank &= column.codes == 0
+        return are_blank
+
     def probabilities(self, rows: Rows) -> Floats:
-        """For rows aligned with `columns`, the probability of each of `classes`."""
+        """The probability of each class at its true share. A blank row gets the `priors`."""
+        if not rows.size:
+            return np.empty((0, len(self.classes)))
+        found = self._probabilities(rows)
+        found[self.are_blank(rows)] = self.priors
+        return found
+
+    def _probabilities(self, rows: Rows) -> Floats:
         raise NotImplementedError
+
+    def best(self, probabilities: Floats) -> Integers:
+        """For each row, the position of the class with the highest weighted probability."""
+        return (probabilities * self.class_weights).argmax(axis=1)
+
+    def guesses(self, rows: Rows) -> list[Any]:
+        """For aligned rows, the label of the best guess; None for a blank row."""
+        best = np.where(self.are_blank(rows), -1, self.best(self.probabilities(rows)))
+        labels = [*self.classes, None]
+        return [labels[it] for it in best.tolist()]
 
     def explanations(self, rows: Rows) -> list[Any]:
         """For rows aligned with `columns`, each prediction with its reasons."""
+        raise NotImplementedError
+
+    def to_data(self) -> dict[str, Any]:
+        """The classifier as values that JSON can hold. A subclass adds what it has learnt."""
+        return {
+            "target": self.target,
+            "classes": plain(self.classes),
+            "priors": self.priors.tolist(),
+            "class_weights": self.class_weights.tolist(),
+            "missing": {name: self.missing[name] for name in self.attributes},
+            "schema": self.schema.needing(self.attributes).to_dict(),
+        }
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        """Restore what `to_data` gave."""
+        restored = cls.__new__(cls)
+        restored.schema, restored.target = Schema.from_dict(data["schema"]), data["target"]
+        restored.classes, restored.missing = list(data["classes"]), dict(data["missing"])
+        restored.priors, restored.class_weights = (
+            np.array(data[it], float) for it in ("priors", "class_weights")
+        )
+        restored._restore(data)
+        return restored
+
+    def _restore(self, data: Mapping[str, Any]) -> None:
+        """Set `columns`, and what the subclass has learnt."""
         raise NotImplementedError
 
     def predict(self, data: Any) -> list[Any]:
@@ -64,7 +177,8 @@ class Predictor:
                 by name, and other columns are ignored.
 
         Returns:
-            The most probable class of each row.
+            The best guess for each row, in which all classes count equally, however rare. It is
+            None for a row in which none of the `attributes` is known.
 
         Raises:
             InputError: An attribute that is needed is absent, or does not fit the schema.
@@ -75,9 +189,7 @@ class Predictor:
             >>> rk.induce_rules(golf).predict(golf)[:3]
             ['no', 'no', 'yes']
         """
-        rows = self.align(data)
-        best = self.probabilities(rows).argmax(axis=1) if rows.size else []
-        return [self.classes[it] for it in best]
+        return self.guesses(self.align(data))
 
     def explain(self, data: Any) -> list[Any]:
         """Predict the class of each new row, and give the reasons.

@@ -25,6 +25,8 @@ COMMANDS = {
     "select": "Choose the columns that predict the target.",
     "rank": "Score every column, and say which the data supports.",
     "rules": "Induce readable rules.",
+    "fit": "Fit a classifier, check it on held-out rows, and save it.",
+    "predict": "Predict new rows with a saved classifier, or defer.",
     "compare": "Compare the neighborhood kinds on a table.",
     "approximate": "Approximate a class or a set of objects.",
     "measure": "Measure uncertainty, and the distance between two sets of columns.",

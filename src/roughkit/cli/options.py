@@ -17,6 +17,7 @@ from roughkit.execution import current_workers, noting, threads
 from roughkit.summary import Summarized
 
 if TYPE_CHECKING:
+    from roughkit.data.schema import Schema
     from roughkit.data.source import ReadOptions, Source
     from roughkit.data.table import Table
     from roughkit.relations.model import Model
@@ -80,28 +81,14 @@ def refuse(why: str, *groups: Any, but: Sequence[str] = (), **options: object) -
     refuse_options(why, **options)
 
 
-@Parameter(name="*", group=Group("Table", sort_key=1))
-@dataclass(frozen=True, kw_only=True)
-class TableOptions:
-    """How to read the table."""
+_TABLE = Group("Table", sort_key=1)
 
-    target: str | None = None
-    """The decision. Needed unless the file declares one, or one column is named class, target,
-    label or decision."""
-    no_target: bool = False
-    """Read an information table, without a decision."""
-    nominal: Names = None
-    """Columns to compare by equality, or all."""
-    numeric: Names = None
-    """Columns to compare by distance."""
-    ordinal: Annotated[Texts, Parameter(metavar="[NAME=]LOW,HIGH")] = None
-    """A column's labels, lowest first; without NAME=, for all columns on that scale. Repeatable."""
-    weights: Annotated[str | None, Parameter(metavar="COLUMN")] = None
-    """A column of row weights, such as survey weights. It is no attribute."""
-    exclude: Names = None
-    """Columns to leave out."""
-    not_id: Names = None
-    """Columns to keep although they look like identifiers."""
+
+@Parameter(name="*", group=_TABLE)
+@dataclass(frozen=True, kw_only=True)
+class FormOptions:
+    """How a file is written."""
+
     sheet: str | None = None
     """The sheet of a workbook."""
     encoding: str | None = None
@@ -143,6 +130,43 @@ class TableOptions:
             not_na=self.not_na or (),
             keep_case=self.keep_case,
         )
+
+    def new_rows(self, file: Path, schema: "Schema", *, keep_cells: bool = False) -> "Source":
+        """The columns of a file, read through the schema of another."""
+        from roughkit.io.formats import read_source
+
+        with terminal.muting_libraries():
+            return read_source(file, replace(self.reading, schema=schema, keep_cells=keep_cells))
+
+
+@Parameter(name="*", group=_TABLE)
+@dataclass(frozen=True, kw_only=True)
+class RoleOptions:
+    """The types and roles of the columns."""
+
+    target: str | None = None
+    """The decision. Needed unless the file declares one, or one column is named class, target,
+    label or decision."""
+    no_target: bool = False
+    """Read an information table, without a decision."""
+    nominal: Names = None
+    """Columns to compare by equality, or all."""
+    numeric: Names = None
+    """Columns to compare by distance."""
+    ordinal: Annotated[Texts, Parameter(metavar="[NAME=]LOW,HIGH")] = None
+    """A column's labels, lowest first; without NAME=, for all columns on that scale. Repeatable."""
+    weights: Annotated[str | None, Parameter(metavar="COLUMN")] = None
+    """A column of row weights, such as survey weights. It is no attribute."""
+    exclude: Names = None
+    """Columns to leave out."""
+    not_id: Names = None
+    """Columns to keep although they look like identifiers."""
+
+
+@Parameter(name="*", group=_TABLE)
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(FormOptions, RoleOptions):
+    """How to read the table."""
 
     def refuse_for_pairs(self, file: Path, **others: object) -> None:
         """Refuse the options that need a table, where the file lists pairs or edges."""
@@ -349,6 +373,21 @@ class SimilarityOptions:
     """Keep improving the granules for this many seconds."""
 
 
+@Parameter(name="*", group=Group("Rules", sort_key=0))
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions:
+    """Which rules to induce."""
+
+    prune: Annotated[bool, Parameter(negative="--no-prune")] = True
+    """Give a few weighted rules; without it, the exact cover."""
+    max_rules: int | None = None
+    """The most rules; by default 12 for two classes, and 8 per class for more."""
+    max_conditions: int | None = None
+    """The most columns in one rule; by default 3."""
+    min_support: int | None = None
+    """The fewest rows of its class that a rule must cover; by default 2."""
+
+
 _TRUST = Group("Trust", sort_key=0)
 
 
@@ -417,5 +456,5 @@ class TrustOptions(GroupOptions):
 
 
 TABLE, TRUST, SIMILARITY = TableOptions(), TrustOptions(), SimilarityOptions()
-MODEL, RUN = ModelOptions(), RunOptions()
+MODEL, RUN, RULES, FORM = ModelOptions(), RunOptions(), RuleOptions(), FormOptions()
 LIMITS, CONCEPT, GROUPS = LimitOptions(), ConceptOptions(), GroupOptions()

@@ -79,6 +79,15 @@ class Output:
             check_columns(source, names, self._path)
         return data
 
+    def keep(self, source: "Source") -> "Source":
+        """Note a file's columns, all of which will be written."""
+        if self._path:
+            from roughkit.io.write import check_columns
+
+            self._source = source
+            check_columns(source, [it.name for it in source.columns], self._path)
+        return source
+
     def write(self, names: Iterable[str | None], **added: Sequence[Any]) -> None:
         """Write the named columns and the weights, if a table was read, and then some new ones."""
         if not self._path:

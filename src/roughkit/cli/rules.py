@@ -1,9 +1,7 @@
 """`roughkit rules`."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import roughkit as rk
 from roughkit.cli import options
@@ -19,41 +17,49 @@ def run(
     *,
     attributes: options.Names = None,
     reduct: bool = False,
-    prune: Annotated[bool, Parameter(negative="--no-prune")] = True,
+    limits: options.RuleOptions = options.RULES,
+    test: Path | None = None,
+    trust: options.TrustOptions = options.TRUST,
     output: Path | None = None,
     table: options.TableOptions = options.TABLE,
     model: options.ModelOptions = options.MODEL,
     running: options.RunOptions = options.RUN,
 ) -> None:
-    """Induce certain and possible rules, with their support and confidence.
+    """Induce a short set of weighted rules, or the exact cover.
 
     Args:
         attributes: The columns to use; by default, all.
         reduct: Use the columns of a reduct.
-        prune: Keep only what chance does not explain.
+        test: A file of other rows, on which to check the rules.
         output: Write every rule to a .txt, .json, .csv, .xlsx or .parquet file.
     """
     if reduct and attributes:
         raise InputError("give either --attributes or --reduct, not both")
     if not reduct:
-        why = "applies to rules only through --reduct; their thresholds come from the data"
-        options.refuse(why, model, but=["missing", "tolerances"])
+        why = "applies to rules only through --reduct"
+        options.refuse(why, model, but=["missing", "tolerances", "radius", "delta"])
 
     def work() -> Summarized:
         from roughkit.rules.ruleset import TEXT_FORMATS
 
-        check_output(output, (*TEXT_FORMATS, *TABLE_FORMATS), file, model.tolerances)
+        check_output(output, (*TEXT_FORMATS, *TABLE_FORMATS), file, model.tolerances, test)
         chosen, data = model.build(), table.read(file)
-        if not reduct and any(
-            it != rk.Tolerance(missing=it.missing) for it in chosen.tolerances.values()
-        ):
-            raise InputError("without --reduct, rules use only the key 'missing' of --tolerances")
-        names = (
-            rk.find_reduct(data, chosen)
-            if reduct
-            else attributes and options.split(attributes, data.columns)
+        trust.grouped(data)
+        names = attributes and options.split(attributes, data.columns)
+        others = test and table.new_rows(test, data.schema)
+        rules = rk.induce_rules(
+            data,
+            partial(rk.find_reduct, model=chosen) if reduct else names,
+            chosen,
+            group=trust.argument,
+            cross_validate=trust.cross_validate,
+            test=others,
+            folds=trust.folds,
+            seed=trust.seed,
+            **vars(limits),
         )
-        rules = rk.induce_rules(data, names, chosen, prune=prune)
+        if len(rules) and not rules.validation:
+            note("--cross-validate or --test gives held-out figures.")
         options.note_leaks(data.keeping(rules.attributes), chosen)
         if output:
             rules.write(output)

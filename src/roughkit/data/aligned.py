@@ -1,6 +1,6 @@
 """Encoding new rows to match the columns of a known table, and rows as a matrix of numbers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,11 @@ class Rows(NamedTuple):
     known: Sequence[Column]
     columns: Sequence[Column]
     size: int
+
+    @classmethod
+    def of(cls, known: Sequence[Column], new: Mapping[str, Column], size: int) -> "Rows":
+        """Match columns of the same types by name. One that is not in `new` is all missing."""
+        return cls(known, [_aligned(old, new.get(old.name), size) for old in known], size)
 
     def matrix(self) -> Floats:
         """Floats of shape (columns, rows): `Column.offsets` or nominal codes; NaN if missing."""
@@ -62,7 +67,7 @@ def align(
         raise InputError(f"the new rows lack {listing(map(repr, missing))}")
     size = len(given[0].codes) if given else 0
     new = {name: found[name][0].conform(found[name][1]) for name in wanted}
-    return Rows(known, [_aligned(old, new.get(old.name), size) for old in known], size)
+    return Rows.of(known, new, size)
 
 
 def _aligned(old: Column, new: Column | None, size: int) -> Column:

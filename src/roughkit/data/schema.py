@@ -18,6 +18,7 @@ from roughkit.summary import Summarized, Summary, TextTable, counted, plain
 
 VERSION = 1
 ATTRIBUTE, TARGET, WEIGHTS = "attribute", "target", "the weights"
+_UNUSED = "not used by the model"
 _PRINTED_NULLS = "None", "NaT"
 """What a missing value becomes when an array is converted to text."""
 _HELD = {"M": "dates", "m": "durations"}
@@ -227,6 +228,22 @@ class Schema(Summarized):
                     return dict(zip(names, fields, strict=True))
         left = {fold(name): name for name in names if name not in found} if by_name else {}
         return found | {left[fold(n)]: it for n, it in by_name.items() if left and fold(n) in left}
+
+    def needing(self, attributes: Sequence[str]) -> "Schema":
+        """Set aside all attributes but some, and so forget their labels.
+
+        Args:
+            attributes: The names of the attributes to keep.
+
+        Returns:
+            A schema with the same columns.
+        """
+        kept = set(attributes)
+        is_spare = (it.role == ATTRIBUTE and it.name not in kept for it in self.fields)
+        pairs = zip(self.fields, is_spare, strict=True)
+        return Schema(
+            tuple(Field(it.name, _UNUSED, "nominal") if spare else it for it, spare in pairs)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the schema as data.

@@ -13,7 +13,8 @@ FLAGS = frozenset(
     no_target nominal not_id numeric object objects order output pairs plot precision preserve prune
     radius reduct relation report report_values require sample scheduler seed separator sheet
     shortest similar sweep target time_limit tolerances type not_na ordinal skip_lines no_group
-    weights""".split()  # noqa: SIM905
+    weights max_rules max_conditions min_support test error losses class_weight explain
+    method""".split()  # noqa: SIM905
 )
 _CALLS = {
     "to_dict()": "--json",

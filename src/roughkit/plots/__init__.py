@@ -5,6 +5,7 @@ new figure is not registered with pyplot: write it with `save`, or show `ax.figu
 """
 
 from roughkit.plots.attributes import distance_map, occurrences, ranking, steps
+from roughkit.plots.decisions import deferral
 from roughkit.plots.models import dependencies, sweep
 from roughkit.plots.objects import (
     bireducts,
@@ -17,6 +18,6 @@ from roughkit.plots.objects import (
 from roughkit.plots.style import save
 
 __all__ = [
-    "bireducts", "decision_graph", "decision_graphs", "dependencies", "distance_map", "flows",
-    "granules", "occurrences", "ranking", "regions", "save", "steps", "sweep",
+    "bireducts", "decision_graph", "decision_graphs", "deferral", "dependencies", "distance_map",
+    "flows", "granules", "occurrences", "ranking", "regions", "save", "steps", "sweep",
 ]  # fmt: skip

@@ -11,6 +11,7 @@ import numpy as np
 from roughkit.arrays import Array, Integers, Mask
 from roughkit.data.column import Column
 from roughkit.errors import InputError
+from roughkit.machine import check_memory
 
 SLACK = 1 + 1e-9
 """A radius is multiplied by this, so that 0.4 - 0.1 is within 0.3."""
@@ -178,3 +179,13 @@ def check_radius(what: str, radius: Any) -> None:
     """Refuse a radius that is not a finite number from 0 up."""
     if not (isinstance(radius, numbers.Real) and 0 <= float(radius) < math.inf):
         raise InputError(f"{what} is {radius!r}; it must be a finite number and not negative")
+
+
+def matrix_of(relation: AttributeRelation, column: Column) -> Mask:
+    """A relation's matrix on a column's values, checked to fit in memory and to be reflexive."""
+    needed = 3 * len(column.counts) ** 2
+    check_memory(needed, f"the relation on {column.name!r}", "give a radius or intervals instead")
+    related = relation.matrix(column)
+    if not related.diagonal().all():
+        raise InputError(f"the relation on {column.name!r} must relate each value to itself")
+    return related

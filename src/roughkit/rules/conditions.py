@@ -1,41 +1,39 @@
-"""Conditions on one attribute, and the search for the best next one."""
+"""Conditions on one attribute: as users read them, and as tests of encoded rows."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers, Mask
-from roughkit.compiler import kernel
-from roughkit.data.aligned import Rows
+from roughkit.arrays import Integers, Mask
 from roughkit.data.column import Column
-from roughkit.data.scale import Threshold, differences, exact, spell
-from roughkit.execution import map_slices
+from roughkit.data.scale import Threshold, exact, spell
+from roughkit.summary import plain
 
-OPERATORS = ("≤", ">", "=", "≠", "is missing")
-_AT_MOST, _ABOVE, _EQUAL, _UNEQUAL, _MISSING = range(5)
-_COUNTED_GAP = 10
-"""Between whole numbers this close, a threshold is a whole number, as between ranks."""
-_SEMANTICS = {"unknown": 0, "any": 1, "value": 2}
+AT_MOST, ABOVE, AMONG, OUTSIDE, MISSING = range(5)
+OPERATORS = ("≤", ">", "in", "not in", "is missing")
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A condition of a decision rule: one attribute compared with one value.
+    """A condition of a decision rule: one attribute compared with one value, or with a few.
 
     Attributes:
         attribute: The name of the attribute.
-        operator: '≤' or '>' for a numeric attribute, '≤' or '≥' for an ordinal one, '=' or '≠' for
-            a nominal one, or 'is missing'.
-        value: The threshold, level or category, in the table's own values. It is None for 'is
-            missing'.
+        operator: '≤', '>' or 'between' for a numeric attribute, and '=' for one that holds only 0
+            and 1; '≤', '≥', '=' or 'in' for an ordinal one; '=', '≠', 'in' or 'not in' for a
+            nominal one; or 'is missing'.
+        value: The threshold, level or category, in the table's own values. For 'in' and 'not in' it
+            is a tuple of them. For 'between' it is the two thresholds, of which the lower is
+            excluded; an exact cover has them as two conditions. It is None for 'is missing'.
 
     Examples:
         >>> import roughkit as rk
         >>> rk.induce_rules(rk.examples.golf())[0].conditions[0]
         Condition(attribute='humidity', operator='=', value='high')
+        >>> print(rk.Condition("age", "between", (30, 50)))
+        30 < age ≤ 50
     """
 
     attribute: str
@@ -43,171 +41,111 @@ class Condition:
     value: Any
 
     def __str__(self) -> str:
-        value = spell(self.value) if self.operator in OPERATORS[:_EQUAL] else self.value
+        if self.operator == "between":
+            return f"{spell(self.value[0])} < {self.attribute} ≤ {spell(self.value[1])}"
+        if self.operator in ("in", "not in"):
+            return f"{self.attribute} {self.operator} {{{', '.join(map(str, self.value))}}}"
+        value = spell(self.value) if self.operator in ("≤", ">") else self.value
         return f"{self.attribute} {self.operator}" + ("" if value is None else f" {value}")
 
 
-@dataclass(frozen=True)
-class Test:
-    """The internal form of a condition, which compares the codes of one column of some `Rows`.
+class Test(NamedTuple):
+    """The internal form of a condition, on one of a list of columns.
 
     Attributes:
-        line: The index of the column.
+        line: The position of the column.
         operator: An index into `OPERATORS`.
-        code: The code of the category, or the highest code that is not above the threshold.
-        threshold: The threshold of a numeric condition, and otherwise None.
+        codes: The codes of the categories, for 'in' and 'not in' on a nominal column.
+        threshold: The threshold of a numeric column, or with 'in' its one value; otherwise None.
         missing_pass: Whether a missing value meets the condition.
     """
 
     line: int
     operator: int
-    code: int
-    threshold: Threshold | None
-    missing_pass: bool
+    codes: tuple[int, ...] = ()
+    threshold: Threshold | None = None
+    missing_pass: bool = False
 
-    def among(self, rows: Rows) -> "Test":
-        """The same test for new rows, whose numeric values have codes of their own."""
-        if self.threshold is None:
-            return self
-        return replace(self, code=rows.columns[self.line].count_up_to(self.threshold.place))
-
-    def passes(self, rows: Rows, chosen: Integers | slice = slice(None)) -> Mask:
-        """For each of the chosen rows, whether it meets the condition."""
-        codes = rows.columns[self.line].codes[chosen]
-        if self.operator == _MISSING:
-            return codes == 0
-        meets = (np.less_equal, np.greater, np.equal, np.not_equal)[self.operator](codes, self.code)
-        return meets | (codes == 0) if self.missing_pass else meets & (codes != 0)
-
-    def miss(self, rows: Rows, spread: float) -> Floats:
-        """How far each row is from meeting the condition, from 0 to 1.
-
-        A row that meets it gets 0. Of the others, a missing value gets 0.5, a category gets 1, and
-        a number gets 0.2 plus its distance from the threshold in units of `spread`, at most 1.
-        """
-        column, far = rows.columns[self.line], np.ones(1)
+    def allowed(self, column: Column) -> Mask:
+        """For each code of a column, and last for an unseen label, whether it passes."""
+        allowed = np.zeros(len(column.values) + 2, bool)
         if self.threshold:
-            with np.errstate(over="ignore"):
-                values = column.values[column.codes - 1] if len(column.values) else far
-                far = np.minimum(
-                    0.2 + np.abs(differences(values, self.threshold.place)) / spread, 1
-                )
-        return np.where(self.passes(rows), 0, np.where(column.codes == 0, 0.5, far))
+            code = column.count_up_to(self.threshold.place)
+            if self.operator != AMONG:
+                allowed[: code + 1] = True
+            elif code:
+                allowed[code] = exact(column.values[code - 1]) == self.threshold.place
+        else:
+            allowed[list(self.codes)] = True
+        allowed ^= self.operator in (ABOVE, OUTSIDE)
+        allowed[0] = self.missing_pass or self.operator == MISSING
+        return allowed
 
-    def condition(self, column: Column) -> Condition:
-        """The test as a `Condition`, in the values of the training column."""
-        value: Any = None
-        if self.threshold and column.levels and self.operator == _ABOVE:
-            return Condition(column.name, "≥", column.levels[int(self.threshold.place) + 1])
+    def passes(self, columns: Sequence[Column], rows: Integers | slice = slice(None)) -> Mask:
+        """For each of some rows, whether it meets the condition."""
+        column = columns[self.line]
+        return self.allowed(column).take(column.codes[rows])
+
+    def labels(self, column: Column) -> list[Any]:
+        """The categories that the test names."""
+        return column._replace(values=column.values[np.array(self.codes, int) - 1]).labels()
+
+    def to_data(self, columns: Sequence[Column]) -> dict[str, Any]:
+        """The test as values that JSON can hold."""
+        column = columns[self.line]
+        data = {"attribute": column.name, "operator": OPERATORS[self.operator]}
         if self.threshold:
-            value = self.threshold.shown
-        elif self.operator != _MISSING:
-            (value,) = column._replace(values=column.values[[self.code - 1]]).labels()
-        return Condition(column.name, OPERATORS[self.operator], value)
+            place, shown = self.threshold
+            ratio = list(place.as_integer_ratio())
+            return data | {"place": ratio, "shown": plain(shown), "missing": self.missing_pass}
+        return data | {"labels": plain(self.labels(column)), "missing": self.missing_pass}
 
 
-class Tests:
-    """The candidate conditions on the training columns, with the search for the best one."""
-
-    def __init__(self, columns: Sequence[Column], semantics: Sequence[str], size: int) -> None:
-        self.columns, self.rows = columns, Rows(columns, columns, size)
-        self._codes = np.array([column.codes for column in columns], np.int32).reshape(-1, size)
-        traits = [
-            (len(it.counts), it.numeric, _SEMANTICS[kind])
-            for it, kind in zip(columns, semantics, strict=True)
-        ]
-        self._traits = np.array(traits, np.int64).reshape(-1, 3)
-
-    def price(self, test: Test) -> float:
-        """The description length of a test in nats, for naming its attribute and its value."""
-        size, is_numeric, _ = self._traits[test.line]
-        return math.log(len(self.columns)) + math.log(max(2, size - 1)) * (0.5 if is_numeric else 1)
-
-    def best(
-        self, rows: Integers, is_positive: Mask, masses: Integers, weight: float
-    ) -> Test | None:
-        """The test with the highest FOIL gain on some rows, or None if there is no candidate.
-
-        Each row counts by its entry in `masses`, and a positive one `weight` times that. A
-        candidate must keep a positive row and exclude a negative one. Ties go to the earlier
-        attribute.
-        """
-        found, sides = np.zeros((len(self.columns), 4)), (is_positive[rows], masses[rows])
-
-        def search(part: slice) -> None:
-            tally = np.empty((self._traits[part, 0].max(), 2), np.int64)
-            _search(self._codes[part], self._traits[part], rows, *sides, weight, tally, found[part])
-
-        map_slices(search, len(found), len(rows) + self._traits[:, 0].sum() / max(1, len(found)))
-        if not found[:, 2].any():
-            return None
-        line = int(np.where(found[:, 2] > 0, found[:, 0], -np.inf).argmax())
-        operator, code, following = found[line, 1:].astype(int).tolist()
-        column, place = self.columns[line], None
-        if operator <= _ABOVE:
-            low, high = column.values[[code - 1, following - 1]]
-            if not column.levels and column.is_whole and exact(high) - exact(low) <= _COUNTED_GAP:
-                middle = low.item() + (high.item() - low.item()) // 2
-                place = Threshold(middle, middle)
-            else:
-                place = column.threshold(low, high, rough=True)
-            code = column.count_up_to(place.place)
-        return Test(line, operator, code, place, bool(self._traits[line, 2] == _SEMANTICS["any"]))
+def covered(tests: Sequence[Test], columns: Sequence[Column], size: int) -> Mask:
+    """Which of `size` rows pass all the tests."""
+    passing = np.ones(size, bool)
+    for test in tests:
+        passing &= test.passes(columns)
+    return passing
 
 
-@kernel
-def _search(
-    codes: Codes,
-    traits: Integers,
-    rows: Integers,
-    is_positive: Mask,
-    masses: Integers,
-    weight: float,
-    tally: Integers,
-    found: Floats,
-) -> None:
-    """Write each attribute's best test on `rows` into its row of `found`.
+def conditions_of(
+    tests: Sequence[Test], columns: Sequence[Column], *, merge: bool
+) -> list[Condition]:
+    """The tests as conditions. With `merge`, two thresholds on one attribute become one."""
+    bounds = {(it.line, it.operator): it for it in tests if merge and it.operator <= ABOVE}
+    conditions: dict[Any, Condition] = {}
+    for test in tests:
+        low, high = (bounds.get((test.line, it)) for it in (ABOVE, AT_MOST))
+        if low and high and test in (low, high):
+            conditions[test.line] = _interval(columns[test.line], low, high)
+        else:
+            conditions[test] = _condition(columns[test.line], test)
+    return list(conditions.values())
 
-    `codes` is attributes by table rows, with 0 for a missing value. `traits[a]` holds the number of
-    codes, whether a is numeric, and its missing-value semantics. `is_positive` and the positive
-    `masses` have an entry for each of `rows`, of which one must be positive. `tally` is scratch
-    space with two columns and a row per code of the attribute that has the most.
 
-    `found` must be zeroed. It gets the gain, the operator, the code and, for a threshold, the next
-    higher code among `rows`. The code stays 0 if there is no candidate, and is 1 for 'is missing'.
-    """
-    for a in range(len(codes)):
-        size, is_numeric, kind = traits[a, 0], traits[a, 1], traits[a, 2]
-        for code in range(size):
-            tally[code, 0] = tally[code, 1] = 0
-        for i, x in enumerate(rows):
-            tally[codes[a, np.uint64(x)], np.uint8(is_positive[i])] += masses[i]
-        negatives = positives = 0
-        for code in range(size):
-            negatives, positives = negatives + tally[code, 0], positives + tally[code, 1]
-        before = np.log(weight * positives / (weight * positives + negatives))
-        # A missing value fails every comparison, except under the semantics 'any'.
-        base_bad, base_good = (tally[0, 0], tally[0, 1]) if kind == 1 else (0, 0)
-        below_bad = below_good = previous = 0
-        for code in range(size):
-            if not tally[code, 0] + tally[code, 1] or (not code and kind != 2):
-                continue
-            first = (_AT_MOST if is_numeric else _EQUAL) if code else _MISSING
-            for operator in range(first, first + (2 if code and (is_numeric or size > 3) else 1)):
-                bad, good = (
-                    (below_bad, below_good)
-                    if operator <= _ABOVE
-                    else (tally[code, 0], tally[code, 1])
-                )
-                if operator % 2:  # the complement of the operator before it
-                    bad, good = negatives - tally[0, 0] - bad, positives - tally[0, 1] - good
-                bad, good = bad + base_bad, good + base_good
-                if good and bad < negatives and (previous or operator > _ABOVE):
-                    gain = good * (np.log(weight * good / (weight * good + bad)) - before + 1e-9)
-                    gain -= 1e-7 * masses[0] * (operator == _UNEQUAL)
-                    if not found[a, 2] or gain > found[a, 0]:
-                        found[a, 0], found[a, 1], found[a, 3] = gain, operator, code
-                        found[a, 2] = previous if operator <= _ABOVE else code + (not code)
-            if code:
-                below_bad, below_good = below_bad + tally[code, 0], below_good + tally[code, 1]
-                previous = code
+def _interval(column: Column, above: Test, at_most: Test) -> Condition:
+    low, high = above.threshold, at_most.threshold
+    assert low is not None
+    assert high is not None
+    if column.levels:
+        return _one_of(column, column.levels[int(low.place) + 1 : int(high.place) + 1], AMONG)
+    return Condition(column.name, "between", (low.shown, high.shown))
+
+
+def _condition(column: Column, test: Test) -> Condition:
+    if test.operator == MISSING:
+        return Condition(column.name, OPERATORS[MISSING], None)
+    if not test.threshold:
+        return _one_of(column, test.labels(column), test.operator)
+    if test.operator == AMONG:
+        return _one_of(column, [test.threshold.shown], AMONG)
+    if column.levels and test.operator == ABOVE:
+        return Condition(column.name, "≥", column.levels[int(test.threshold.place) + 1])
+    return Condition(column.name, OPERATORS[test.operator], test.threshold.shown)
+
+
+def _one_of(column: Column, labels: Sequence[Any], operator: int) -> Condition:
+    if len(labels) == 1:
+        return Condition(column.name, "=" if operator == AMONG else "≠", labels[0])
+    return Condition(column.name, OPERATORS[operator], tuple(labels))

@@ -1,124 +1,55 @@
-"""Rule sets: inducing them from a decision table, showing them, and predicting with them."""
+"""A set of weighted rules: showing it, saving it, and predicting with it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roughkit.arrays import NONE, Array, Floats, Integers, Mask
-from roughkit.classifiers.predictor import Predictor, without_resampling
+from roughkit.arrays import Floats, Mask
+from roughkit.classifiers.performance import Performance
+from roughkit.classifiers.predictor import Predictor
 from roughkit.data.aligned import Rows
+from roughkit.data.column import Column
 from roughkit.data.description import BY_WEIGHT
-from roughkit.data.scale import HUGE, deviation
-from roughkit.data.table import Table, check_table
-from roughkit.execution import map_jobs, threads
+from roughkit.data.scale import Threshold
+from roughkit.data.table import Table
 from roughkit.io.drafts import replacing
 from roughkit.machine import check_polars
-from roughkit.relations.model import ColumnOptions, Model
-from roughkit.rules.conditions import Condition, Test, Tests
-from roughkit.rules.covering import BALANCE, cover
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent, plain, printable
+from roughkit.rules.conditions import MISSING, OPERATORS, Test, conditions_of, covered
+from roughkit.rules.rule import Explanation, Rule
+from roughkit.summary import Summarized, Summary, TextTable, counted, percent, plain
 
 if TYPE_CHECKING:
     import polars as pl
 
 TEXT_FORMATS = (".txt", ".json")
 _SHOWN = 25
-_ROWS_AT_ONCE = 1 << 14
-
-
-@dataclass(frozen=True, repr=False)
-class Rule:
-    """A decision rule: if all the conditions hold, then the decision.
-
-    Attributes:
-        conditions: The conditions. A rule with none covers every row.
-        decision: The class that the rule concludes.
-        support: The number of training rows that meet the conditions and belong to that class.
-        confidence: Their share of all training rows that meet the conditions, by weight if the rows
-            have weights.
-        certain: Whether no training row of another class meets the conditions. A rule that is not
-            certain is called possible.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> rule = rk.induce_rules(rk.examples.golf())[0]
-        >>> rule
-        humidity = high and outlook = sunny → no
-        >>> rule.support, rule.confidence, rule.certain
-        (3, 1.0, True)
-    """
-
-    conditions: list[Condition]
-    decision: Any
-    support: int
-    confidence: float
-    certain: bool
-
-    def premise(self) -> str:
-        """Write the conditions as text.
-
-        Returns:
-            The conditions joined by 'and', or an empty string if there are none.
-        """
-        return " and ".join(map(str, self.conditions))
-
-    def __repr__(self) -> str:
-        return printable(f"{self.premise() or 'always'} → {self.decision}")
-
-
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """The prediction of a rule set for one row, with the rules behind it.
-
-    Attributes:
-        decision: The predicted class.
-        rules: The rules that cover the row, whichever class they conclude. If none does, it holds
-            the nearest partial match. It is empty only if the rule set is.
-        partial: Whether no rule covers the row.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> golf = rk.examples.golf()
-        >>> rk.induce_rules(golf).explain(golf)[0]
-        no: by humidity = high and outlook = sunny → no
-    """
-
-    decision: Any
-    rules: list[Rule]
-    partial: bool
-
-    def __repr__(self) -> str:
-        how = "no rule covers the row; the nearest partial match is " if self.partial else "by "
-        reason = (
-            how + "; ".join(map(repr, self.rules))
-            if self.rules
-            else "no rules, so the commonest class"
-        )
-        return printable(f"{self.decision}: ") + reason
 
 
 class Rules(Predictor, Summarized):
     """The decision rules that `induce_rules` found, which also predict new rows.
 
-    It is a sequence of `Rule`, class by class, and within a class in the order of induction. In
-    `predict` and `explain`, each rule that covers a row votes with the class distribution of the
-    training rows that it covers. That distribution is smoothed and tilted toward rare classes, and
-    purer rules weigh more. A row that no rule covers takes the vote of the nearest partial match.
+    It is a sequence of `Rule`, class by class, and within a class in the order of induction. The
+    log-odds of a class are its intercept plus the weights of its rules that cover the row. That
+    gives probabilities at the classes' true shares. `predict` and `explain` divide them by those
+    shares, so that rare classes are predicted too.
 
     Attributes:
         rules: The rules, as a list.
+        intercepts: The intercept of each of `classes`.
+        is_cover: Whether the rules are the exact cover, and so were not tested against chance.
+        validation: The `Performance` on held-out rows, if it was asked for; otherwise None.
         target: The name of the decision.
         rows: The number of training rows.
         covered: The share of the training rows that some rule covers.
         classes: The labels of the classes.
         priors: The share of each of `classes` in the training rows.
         schema: The training table's `Schema`, through which new rows are read.
-        columns: The values of the training table's attributes.
 
     Examples:
         >>> import roughkit as rk
@@ -129,57 +60,22 @@ class Rules(Predictor, Summarized):
         ['yes']
     """
 
+    KEEPS_ROWS = False
+    validation: Performance | None = None
+
     def __init__(
         self,
         table: Table,
-        copies: Integers,
-        tests: Tests,
-        found: Sequence[tuple[int, list[Test]]],
+        rules: Sequence[tuple[Rule, list[Test]]],
+        intercepts: Floats,
         *,
-        weighted: bool,
+        covered: float,
+        is_cover: bool,
     ) -> None:
-        """Each row of the `table` stands for some `copies` in the table that the user gave."""
-        decision = table.required_decision()
         super().__init__(table)
-        self.target, self.rows = table.target, int(copies.sum())
-        self._tests = [own for _, own in found]
-        self._spreads = [
-            min(2 * deviation(it.offsets()) / it.unit, HUGE) or 1 if it.numeric else 1
-            for it in tests.columns
-        ]
-        fired = _fired(self._tests, tests.rows)
-        self._is_weighted = weighted
-
-        def by_class(weights: Array | None) -> Array:
-            parts = [
-                np.bincount(
-                    decision.codes[it],
-                    None if weights is None else weights[it],
-                    len(decision.counts),
-                )[1:]
-                for it in fired
-            ]
-            return np.reshape(parts, (len(found), len(self.classes)))
-
-        counts, masses = by_class(None), by_class(table.relative_weights)
-        supports = by_class(copies) if self.rows > len(table) else counts
-        self._evidence = counts[np.arange(len(found)), [label for label, _ in found]][:, None]
-        self.covered = table.share(np.flatnonzero(fired.any(axis=0)))
-        self.rules = [
-            Rule(
-                conditions=[test.condition(tests.columns[test.line]) for test in own],
-                decision=self.classes[label],
-                support=int(row[label]),
-                confidence=float(mass[label] / mass.sum()),
-                certain=bool(row[label] == row.sum()),
-            )
-            for (label, own), row, mass in zip(found, supports, masses, strict=True)
-        ]
-        # A rule votes with the class counts of its rows, smoothed and tilted toward rare classes.
-        mean_weights = (masses.sum(axis=1) / counts.sum(axis=1))[:, None]
-        votes = (masses / mean_weights + self.priors) / self.priors**BALANCE
-        self._votes = votes / votes.sum(axis=1, keepdims=True)
-        self._strengths = 1 / (1.02 - self._votes.max(axis=1, initial=0))
+        self.rules, self._tests = [it for it, _ in rules], [it for _, it in rules]
+        self.intercepts, self.covered, self.is_cover = intercepts, covered, is_cover
+        self.rows, self._is_weighted = len(table), table.relative_weights is not None
 
     @property
     def attributes(self) -> list[str]:
@@ -196,107 +92,155 @@ class Rules(Predictor, Summarized):
     def __getitem__(self, index: int) -> Rule:
         return self.rules[index]
 
-    def _weights(self, rows: Rows) -> tuple[Floats, Mask]:
-        """The weight of each rule's vote on each row, and which rows no rule covers."""
-        tests = [[test.among(rows) for test in own] for own in self._tests]
-        weights = _fired(tests, rows) * self._strengths[:, None]
-        uncovered = ~weights.any(axis=0)
-        if uncovered.any() and self.rules:
-            rest = rows.part(np.flatnonzero(uncovered))
-            misses = np.array(
-                [
-                    sum(it.miss(rest, self._spreads[it.line]) for it in own) / len(own) ** 0.5
-                    for own in tests
-                ]
-            )
-            nearest = (misses - 0.02 * np.log(self._evidence)).argmin(axis=0)
-            weights[nearest, np.flatnonzero(uncovered)] = 1
-        return weights, uncovered
-
-    def probabilities(self, rows: Rows) -> Floats:
-        """Compute class probabilities from the rules' votes.
+    def covering(self, rows: Rows) -> Iterator[Mask]:
+        """Find the rows that each rule covers.
 
         Args:
-            rows: New rows, already aligned with `columns`.
+            rows: New rows, as `align` gives them.
 
         Returns:
-            An array with a row for each new row and a column for each of `classes`. If there are no
-            rules, every row gets `priors`.
+            For each rule in turn, a flag per row.
         """
-        if not self.rules:
-            return np.tile(self.priors, (rows.size, 1))
-        parts = []
-        for start in range(0, rows.size, _ROWS_AT_ONCE):
-            weights, _ = self._weights(
-                rows.part(np.arange(start, min(rows.size, start + _ROWS_AT_ONCE)))
-            )
-            parts.append(
-                np.einsum("rx,rc->xc", weights, self._votes) / weights.sum(axis=0)[:, None]
-            )
-        return np.concatenate(parts)
+        return (covered(tests, rows.columns, rows.size) for tests in self._tests)
+
+    def are_blank(self, rows: Rows) -> Mask:
+        """Find the rows that have no prediction.
+
+        Args:
+            rows: New rows, as `align` gives them.
+
+        Returns:
+            For each row, whether all of the `attributes` are missing. Under a rule that says 'is
+            missing', that counts as a known value.
+        """
+        if any(test.operator == MISSING for own in self._tests for test in own):
+            return np.zeros(rows.size, bool)
+        return super().are_blank(rows) & (bool(self.attributes) or not self.rules)
+
+    def _probabilities(self, rows: Rows) -> Floats:
+        places = {label: place for place, label in enumerate(self.classes)}
+        odds = np.repeat(self.intercepts[:, None], rows.size, axis=1)
+        for rule, applies in zip(self.rules, self.covering(rows), strict=True):
+            odds[places[rule.decision]] += applies * rule.weight
+        np.exp(np.subtract(odds, odds.max(axis=0), out=odds), out=odds)
+        return np.divide(odds, sum(odds), out=odds).T  # sum() adds in one order for any batch
 
     def explanations(self, rows: Rows) -> list[Explanation]:
         """Explain the predictions for encoded rows. `explain` takes a frame or a table instead.
 
         Args:
-            rows: New rows, already aligned with `columns`.
+            rows: New rows, as `align` gives them.
 
         Returns:
             An `Explanation` for each row.
         """
-        weights, uncovered = self._weights(rows)
-        best = self.probabilities(rows).argmax(axis=1)
-        return [
-            Explanation(
-                self.classes[label], [self.rules[r] for r in np.flatnonzero(own)], bool(partial)
-            )
-            for label, own, partial in zip(best, weights.T, uncovered, strict=True)
+        order = np.argsort([-it.weight for it in self.rules], kind="stable")
+        applies = np.array(list(self.covering(rows)), bool).reshape(-1, rows.size)[order].T
+        keys = list(zip(self.guesses(rows), map(bytes, np.ascontiguousarray(applies)), strict=True))
+        found = {}
+        for guess, flags in dict.fromkeys(keys):
+            own = [self.rules[r] for r in order[np.frombuffer(flags, bool)]]
+            found[guess, flags] = Explanation(guess, own if guess is not None else [], not own)
+        return [found[key] for key in keys]
+
+    def to_data(self) -> dict[str, Any]:
+        """Describe the classifier for a saved model.
+
+        Returns:
+            Values that JSON can hold, with the exact thresholds, and with no row's values.
+        """
+        rules = [
+            plain(rule) | {"conditions": [it.to_data(self.columns) for it in tests]}
+            for rule, tests in zip(self.rules, self._tests, strict=True)
         ]
+        about = {"rows": self.rows, "covered": self.covered, "is_cover": self.is_cover}
+        learnt = {"intercepts": self.intercepts.tolist(), "rules": rules}
+        return super().to_data() | about | {"weighted": self._is_weighted} | learnt
+
+    def _restore(self, data: Mapping[str, Any]) -> None:
+        self.rows, self.covered, self.is_cover = data["rows"], data["covered"], data["is_cover"]
+        self.intercepts, self._is_weighted = np.array(data["intercepts"], float), data["weighted"]
+        self.columns = [_column_of(it) for it in self.schema.fields if it.name in self.missing]
+        self._tests = [[self._test(it) for it in rule["conditions"]] for rule in data["rules"]]
+        self.rules = [
+            replace(
+                Rule(**rule),
+                conditions=conditions_of(tests, self.columns, merge=not self.is_cover),
+                interval=tuple(rule["interval"]),
+            )
+            for rule, tests in zip(data["rules"], self._tests, strict=True)
+        ]
+
+    def _test(self, data: Mapping[str, Any]) -> Test:
+        line = [it.name for it in self.columns].index(data["attribute"])
+        operator = OPERATORS.index(data["operator"])
+        if "place" in data:
+            threshold = Threshold(Fraction(*data["place"]), data["shown"])
+            return Test(line, operator, (), threshold, data["missing"])
+        labels = self.columns[line].labels()
+        return Test(
+            line,
+            operator,
+            tuple(labels.index(it) + 1 for it in data["labels"]),
+            None,
+            data["missing"],
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Convert the rules to values that JSON can hold.
 
         Returns:
-            A dictionary with the keys 'target', 'rows', 'covered' and 'rules'.
+            A dictionary with the keys 'target', 'rows', 'covered', 'is_cover', 'intercepts',
+            'rules' and 'validation'.
         """
-        return {
-            "target": self.target,
-            "rows": self.rows,
-            "covered": self.covered,
-            "rules": plain(self.rules),
-        }
+        intercepts = dict(zip(self.classes, self.intercepts, strict=True))
+        found = {name: getattr(self, name) for name in ("target", "rows", "covered", "is_cover")}
+        return plain(
+            found | {"intercepts": intercepts, "rules": self.rules, "validation": self.validation}
+        )
 
     def to_text(self) -> str:
         """List every rule as text.
 
         Returns:
-            One line per rule, with its support and confidence.
+            One line per rule, with its support and its in-sample confidence.
         """
         return "".join(
-            f"{it!r}  (support {it.support}, confidence {percent(it.confidence)})\n" for it in self
+            f"{it!r}  (support {it.support}, in-sample confidence {percent(it.confidence)})\n"
+            for it in self
         )
 
     def to_frame(self) -> "pl.DataFrame":
         """List every rule in a Polars frame.
 
         Returns:
-            A frame with a row per rule and the columns 'conditions', 'decision', 'support',
-            'confidence' and 'certain'. The first two hold text.
+            A frame with a row per rule and the columns 'conditions' and 'decision', as text, and
+            'support', 'confidence', 'certain', 'lift', 'recall' and 'weight'. With a `validation`,
+            'held_out_confidence' and 'held_out_recall' follow.
         """
         import polars as pl
 
         check_polars()
-        schema = {
-            "conditions": str,
-            "decision": str,
-            "support": int,
-            "confidence": float,
-            "certain": bool,
-        }
-        rows = [
-            (it.premise(), str(it.decision), it.support, it.confidence, it.certain) for it in self
+        types: dict[str, Any] = {"support": int, "confidence": float, "certain": bool}
+        types |= dict.fromkeys(("lift", "recall", "weight"), float)
+        columns = [
+            pl.Series("conditions", [it.premise() for it in self], pl.String),
+            pl.Series("decision", [str(it.decision) for it in self], pl.String),
+            *(
+                pl.Series(name, [getattr(it, name) for it in self], kind)
+                for name, kind in types.items()
+            ),
         ]
-        return pl.DataFrame(rows, schema, orient="row")
+        for name in ("confidence", "recall") if self.validation else ():
+            assert self.validation is not None
+            columns.append(
+                pl.Series(
+                    f"held_out_{name}",
+                    [getattr(it, name) for it in self.validation.rules],
+                    pl.Float64,
+                )
+            )
+        return pl.DataFrame(columns)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write every rule to a file, replacing any file of that name.
@@ -322,115 +266,57 @@ class Rules(Predictor, Summarized):
         """Summarize the rules for display.
 
         Returns:
-            Up to 25 rules of the highest support, and the counts of certain and possible rules.
+            Up to 25 rules of the highest support with their figures, and any validation.
         """
-        strongest = set(sorted(range(len(self)), key=lambda r: -self[r].support)[:_SHOWN])
+        shown = sorted(sorted(range(len(self)), key=lambda r: -self[r].support)[:_SHOWN])
         rows = [
-            [f"{it.support:,}", percent(it.confidence), repr(it)]
-            for r, it in enumerate(self)
-            if r in strongest
+            [
+                str(r + 1),
+                f"{it.support:,}",
+                percent(it.confidence),
+                f"{it.lift:.1f}",
+                percent(it.recall),
+                f"{it.weight:.2f}",
+                repr(it),
+            ]
+            for r, it in ((r, self[r]) for r in shown)
         ]
-        parts: list[TextTable | str] = [TextTable(["support", "confidence", "rule"], rows)]
+        header = ["", "support", "confidence", "lift", "recall", "weight", "rule"]
+        parts: list[TextTable | str] = [TextTable(header, rows)]
         if len(self) > _SHOWN:
             parts.append(
                 f"{counted(len(self) - _SHOWN, 'weaker rule')} hidden; `write()` writes them all."
             )
-        certain = sum(rule.certain for rule in self)
-        parts.append(
-            f"{certain:,} certain and {len(self) - certain:,} possible; "
-            f"together they cover {percent(self.covered)} of the rows."
-            if self.rules
-            else "No rule has enough evidence. `prune=False` gives rules all the same."
-        )
-        parts += [BY_WEIGHT] * self._is_weighted
+        parts += [*self._legend(), *[BY_WEIGHT] * self._is_weighted]
+        if self.validation:
+            held_out = self.validation.summary()
+            parts += ["", held_out.title, *held_out.parts, *self.validation.describe_rules(shown)]
         return Summary(
             f"{counted(len(self), 'rule')} for {self.target} ({counted(self.rows, 'row')})", parts
         )
 
+    def _legend(self) -> list[str]:
+        if not self.rules:
+            return ["No rule has enough evidence. `prune=False` gives rules all the same."]
+        certain = sum(it.certain for it in self)
+        return [
+            f"{certain:,} certain and {len(self) - certain:,} possible; "
+            f"together they cover {percent(self.covered)} of the rows.",
+            *["This is the exact cover of these rows, and no rule was tested against chance."]
+            * self.is_cover,
+            "lift: confidence over the class's share. weight: what the rule adds to its log-odds.",
+            "These figures are in-sample, and so flatter the rules.",
+        ]
 
-def _fired(rules: Sequence[list[Test]], rows: Rows) -> Mask:
-    """A matrix of rules by rows that says which rule covers which row."""
-    fired = np.ones((len(rules), rows.size), bool)
-    for line, tests in zip(fired, rules, strict=True):
-        for test in tests:
-            line &= test.passes(rows)
-    return fired
 
-
-def induce_rules(
-    table: Table,
-    attributes: Any = None,
-    model: Model | None = None,
-    *,
-    prune: bool = True,
-    jobs: int | None = None,
-) -> Rules:
-    """Induce certain and possible decision rules from a decision table.
-
-    Each class is covered rule by rule, as in LEM2. A rule grows by the condition with the highest
-    FOIL gain, and numeric thresholds are chosen as it grows, as in MODLEM, so the table needs no
-    discretization. Redundant conditions and rules are then dropped. A rule is certain if it covers
-    no row of another class, and possible otherwise. The pruning, which weighs a log-likelihood
-    ratio against a description length, is this project's own.
-
-    Args:
-        table: A decision table with a nominal decision.
-        attributes: The names of the attributes to use, or a reduct or a bireduct. By default, all
-            attributes are used. With a bireduct, only its rows are used.
-        model: Only its missing-value semantics matter. A missing value meets no condition under
-            'unknown' (the default), every condition under 'any', and only 'is missing' under
-            'value'.
-        prune: Whether to keep only the conditions and rules that chance does not explain. Without
-            pruning, every row is covered.
-        jobs: The number of threads. By default, there is one per core.
-
-    Returns:
-        The `Rules`. With pruning there may be none.
-
-    Raises:
-        InputError: The table has no nominal decision, or `attributes` or the model names a column
-            that cannot be used.
-
-    Notes:
-        For n rows and m attributes, choosing one condition takes
-        O(n·m) time. Memory is O(n·(m + r)) for r rules.
-
-    See Also:
-        `find_reduct`: finds a small set of attributes to induce rules from.
-        `roughkit.sklearn.RuleClassifier`: offers these rules as a scikit-learn estimator.
-
-    References:
-        J. W. Grzymala-Busse, "LERS - a system for learning from examples based on rough sets",
-        Intelligent Decision Support, Springer, 1992.
-
-        J. Stefanowski, "The rough set based rule induction technique for classification problems",
-        6th European Congress on Intelligent Techniques and Soft Computing, 1998.
-
-        J. R. Quinlan, "Learning logical definitions from relations", Machine Learning 5, 1990.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> rules = rk.induce_rules(rk.examples.golf())
-        >>> [rule for rule in rules if rule.decision == "no"]
-        [humidity = high and outlook = sunny → no, outlook = rain and wind = strong → no]
-    """
-    check_table(table)
-    model = model or Model()
-    if hasattr(attributes, "objects"):
-        table = table.subset(np.flatnonzero(np.isin(table.objects, attributes.objects)))
-    table = table.keeping(getattr(attributes, "attributes", attributes))
-    weighted = table.relative_weights is not None
-    table, copies = without_resampling(table) if table.has_classes else (table, NONE)
-    concepts = list(table.classes().values())
-    columns = table.attribute_columns()
-    tests = Tests(
-        columns, list(map(ColumnOptions(table, model).semantics, table.attributes)), len(table)
+def _column_of(field: Any) -> Column:
+    """A column without rows or numbers, that is enough to align new rows of a schema's field."""
+    labels = np.fromiter(field.levels if field.type == "nominal" else (), object)
+    column = Column(
+        field.name,
+        np.empty(0, np.int32),
+        labels,
+        np.zeros(len(labels) + 1, np.int64),
+        field.type != "nominal",
     )
-    with threads(jobs):
-        covers = map_jobs(
-            lambda it: cover(tests, it, table.relative_weights, prune=prune),
-            concepts,
-            "Inducing rules",
-        )
-    found = [(label, rule) for label, rules in enumerate(covers) for rule in rules]
-    return Rules(table, copies, tests, found, weighted=weighted)
+    return column._replace(levels=field.levels if field.type == "ordinal" else ())

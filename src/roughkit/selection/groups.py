@@ -60,9 +60,14 @@ def with_groups(table: Table, group: Any) -> Grouped:
     column = column_of("group", group)
     if len(table) < len(column.codes) == table.source_rows:
         column = column.take(table.objects)
-    if len(column.codes) != len(table):
-        raise InputError(f"there are {len(column.codes):,} groups for {len(table):,} rows")
-    return Grouped(table, _codes(column))
+    return Grouped(table, group_codes(column, len(table)))
+
+
+def group_codes(column: Column, size: int) -> Integers:
+    """The code of each row's group, from a column that must have `size` rows."""
+    if len(column.codes) != size:
+        raise InputError(f"there are {len(column.codes):,} groups for {size:,} rows")
+    return _codes(column)
 
 
 def repeating(table: Table) -> list[Column]:

@@ -7,6 +7,7 @@ from roughkit.sklearn.classifiers import (
 )
 from roughkit.sklearn.clustering import CorrelationClustering
 from roughkit.sklearn.selector import RoughSelector
+from roughkit.sklearn.threeway import ThreeWayClassifier
 
 __all__ = [
     "BireductClassifier",
@@ -14,4 +15,5 @@ __all__ = [
     "GranuleNeighborsClassifier",
     "RoughSelector",
     "RuleClassifier",
+    "ThreeWayClassifier",
 ]

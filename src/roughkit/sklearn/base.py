@@ -98,7 +98,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         if numberings and not (table.attributes or self.schema):  # nothing else can be meant
             options["not_id"] = numberings
             table = Table(source, y, **options)
-        self.schema_ = table.schema
+        self.schema_, self._is_loaded = table.schema, False
         own = self._options(("group", "membership")).values()
         asked = {table.resolve(name) for name in own if isinstance(name, str)}
         aside = {
@@ -111,8 +111,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return table
 
     def _new_rows(self, X: Any) -> Any:
-        """New rows, for the schema to read. A path or a `Table` finds its columns by name."""
-        if isinstance(X, str | os.PathLike | Table):
+        """New rows, for the schema to read. A path or a `Table` finds its columns by name.
+
+        So do the frames of a loaded model, which has no pipeline around it to keep their order.
+        """
+        is_loaded = getattr(self, "_is_loaded", False) and hasattr(self, "feature_names_in_")
+        if is_loaded or isinstance(X, str | os.PathLike | Table):
             return X
         return self._source(X, ReadOptions(schema=self.schema_), reset=False)
 
@@ -132,9 +136,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         }
 
     def _seed(self) -> int:
-        if isinstance(self.random_state, numbers.Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
+        return seed_of(self.random_state)
 
     def _threads(self) -> AbstractContextManager[None]:
         jobs = 1 if self.n_jobs is None else self.n_jobs
@@ -151,6 +153,13 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def seed_of(random_state: Any) -> int:
+    """The parameter `random_state` as a seed."""
+    if isinstance(random_state, numbers.Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def _needs_objects(X: Any) -> bool:

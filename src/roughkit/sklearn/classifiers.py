@@ -1,5 +1,6 @@
 """Classifiers by rules, by bireducts, and by the nearest granules."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -10,21 +11,24 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_is_fitted
 
-from roughkit.arrays import Array, Floats, Mask
-from roughkit.classifiers.nearest import NearestGranules
-from roughkit.classifiers.predictor import Predictor, without_resampling
-from roughkit.classifiers.voting import Ballots, Vote
+from roughkit.arrays import Array, Floats, Integers, Mask
+from roughkit.classifiers.nearest import NEIGHBOURS, NearestGranules
+from roughkit.classifiers.predictor import Predictor
+from roughkit.classifiers.voting import DRAWS, Ballots, Vote
 from roughkit.data.aligned import Rows
 from roughkit.data.frames import column_of
+from roughkit.data.labels import Labels
 from roughkit.data.table import Table
-from roughkit.errors import InputError, check_count
-from roughkit.limits import MOST_DRAWS
+from roughkit.errors import InputError
 from roughkit.relations.model import Model
-from roughkit.rules.ruleset import Explanation, Rules, induce_rules
+from roughkit.rules.induce import RuleLearner
+from roughkit.rules.rule import Explanation
+from roughkit.rules.ruleset import Rules
+from roughkit.selection.groups import with_groups
 from roughkit.sklearn.base import TableEstimator
 
 
-def _labels(y: Any) -> tuple[Array, Mask, Array]:
+def known_labels(y: Any) -> tuple[Array, Mask, Array]:
     """The labels as an array, which of them are known, and those in their own type."""
     if hasattr(y, "to_list") and not isinstance(getattr(y, "dtype", None), np.dtype):
         y = y.to_list()  # NumPy would make floats of whole numbers beside a missing one
@@ -33,8 +37,10 @@ def _labels(y: Any) -> tuple[Array, Mask, Array]:
     return y, is_known, np.array(y[is_known].tolist() if y.dtype == object else y[is_known])
 
 
-class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     """The scikit-learn interface around the `Predictor` that a subclass's `_learn` returns."""
+
+    class_weight: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the classifier.
@@ -53,14 +59,25 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 tolerance or relation is given for the decision.
             ValueError: scikit-learn's own checks refuse `X` or `y`, as for a continuous `y`.
         """
+        self._fit(X, y, sample_weight)
+        return self
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None
+    ) -> tuple[Table, Integers | None]:
+        """Fit, and return the table and the group of each of its rows."""
         self._require(y)
-        name, (y, is_known, known) = getattr(y, "name", None), _labels(y)
+        self.__dict__.pop("_predictor", None)
+        name, (y, is_known, known) = getattr(y, "name", None), known_labels(y)
         if not known.size:
             raise InputError("Input y contains NaN alone, or is empty; it needs some classes")
         assert_all_finite(known, input_name="y")
         check_classification_targets(known)
         with self._threads():
             table, model = self._table(X, y, sample_weight, name), self._model()
+            table, codes, *_ = with_groups(
+                table, getattr(self, "group", None) if groups is None else groups
+            )
             decision = table.required_decision()._replace(numeric=False)
             if decision.name in map(table.resolve, [*model.by_column(), *model.relations]):
                 raise InputError("a classifier compares classes by equality; give y no tolerance")
@@ -68,11 +85,23 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             labels = known[(np.cumsum(is_known) - 1)[rows]]
             self.classes_, self._order = np.unique(labels, return_index=True)
             table = table.with_columns(table.attribute_columns(), decision)
-            self._predictor = self._learn(table, model)
+            self._adopt(self._learn_weighted(table, codes))
             self._predictor.schema = self.schema_
-        return self
+            self._predictor.target = name if isinstance(name, str) and name else table.target
+        return table, codes
 
-    def _learn(self, table: Table, model: Model) -> Predictor:
+    def _adopt(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+
+    def _learn_weighted(self, table: Table, groups: Integers | None) -> Predictor:
+        predictor, weights = self._learn(table, self._model(), groups), self.class_weight
+        if isinstance(weights, Mapping) and hasattr(self, "_predictor"):  # a fold may lack a class
+            known = Labels(predictor.classes)
+            weights = {label: it for label, it in weights.items() if known.find(label) is not None}
+        predictor.weigh_classes(weights)
+        return predictor
+
+    def _learn(self, table: Table, model: Model, groups: Integers | None) -> Predictor:
         raise NotImplementedError
 
     def _aligned(self, X: Any) -> Rows:
@@ -92,7 +121,8 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 which need only have the attributes in use.
 
         Returns:
-            An array with a row for each row of `X` and a column for each of `classes_`.
+            An array with a row for each row of `X` and a column for each of `classes_`. The classes
+            count by `class_weight`; with None, the probabilities are at their true shares.
 
         Raises:
             NotFittedError: The estimator has not been fitted.
@@ -100,9 +130,10 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """
         with self._threads():
             rows = self._aligned(X)
-            if not rows.size:
-                return np.empty((0, len(self.classes_)))
-            return self._predictor.probabilities(rows)[:, self._order]
+            weighted = (self._predictor.probabilities(rows) * self._predictor.class_weights)[
+                :, self._order
+            ]
+        return (weighted.T / sum(weighted.T)).T
 
     def predict(self, X: Any) -> Array:
         """Predict the class of each new row.
@@ -132,24 +163,33 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         Returns:
             The share of the rows, or of their weight, whose class is predicted.
         """
-        (_, is_known, known), predicted = _labels(y), self.predict(X)
+        (_, is_known, known), predicted = known_labels(y), self.predict(X)
         check_consistent_length(is_known, predicted, sample_weight)
         weights = None if sample_weight is None else np.asarray(sample_weight)[is_known]
         return float(accuracy_score(known, predicted[is_known], sample_weight=weights))
 
 
 @dataclass(repr=False, eq=False)
-class RuleClassifier(_Classifier):
+class RuleClassifier(TableClassifier):
     """A classifier by the decision rules of `induce_rules`.
 
-    The rules that cover a row vote. Purer rules weigh more, and so do rare classes, so the
-    probabilities are not calibrated to the class shares. A row that no rule covers takes the vote
-    of the nearest partial match.
+    The log-odds of a class are its intercept plus the weights of its rules that cover the row.
 
     Args:
-        prune: Whether to keep only the conditions and rules that chance does not explain.
+        prune: Whether to use a short set of weighted rules. Otherwise it is the exact cover.
+        max_rules: The most rules; by default 12 for two classes, and 8 per class for more.
+        max_conditions: The most attributes in a rule; by default 3.
+        min_support: The fewest rows of its class that a rule covers; by default 2.
+        class_weight: How much each class counts in `predict` and `predict_proba`: 'balanced' for
+            the inverse of its share, None for the true shares, or weights by label.
+        group: The name of a column that identifies groups of rows, which count as less evidence. By
+            default an identifier that repeats may be taken as the group, unless this is False.
         missing: The missing-value semantics. A missing value meets no condition under 'unknown'
             (the default), every condition under 'any', and only 'is missing' under 'value'.
+        delta: Every numeric radius as a share of its column's range, as in `induce_rules`.
+        radius: Radii by column name, each in its column's unit.
+        tolerances: A `Tolerance`, or its keywords, by column name; or the path of a TOML file of
+            them. A condition on a column with similar values is the granule of one value.
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
@@ -197,11 +237,22 @@ class RuleClassifier(_Classifier):
 
     _: KW_ONLY
     prune: bool = True
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    min_support: int | None = None
+    class_weight: Any = "balanced"
+    group: str | bool | None = None
     missing: str = "unknown"
+    delta: float | None = None
+    radius: Any = None
+    tolerances: Any = None
 
-    def _learn(self, table: Table, model: Model) -> Rules:
-        self.rules_ = induce_rules(table, None, model, prune=self.prune)
-        return self.rules_
+    def _learn(self, table: Table, model: Model, groups: Integers | None) -> Rules:
+        limits = self.max_rules, self.max_conditions, self.min_support
+        return RuleLearner(model, self.prune, *limits)(table, groups)
+
+    def _adopt(self, predictor: Predictor) -> None:
+        self._predictor = self.rules_ = predictor
 
     def explain(self, X: Any) -> list[Explanation]:
         """Predict the class of each new row, and give the rules behind it.
@@ -221,17 +272,19 @@ class RuleClassifier(_Classifier):
 
 
 @dataclass(repr=False, eq=False)
-class BireductClassifier(_Classifier):
+class BireductClassifier(TableClassifier):
     """A classifier by the vote of randomly sampled decision bireducts.
 
     A bireduct is a set of attributes with a set of rows among which they leave no conflict. Each
     bireduct votes with the class shares of its rows that match the new row on its attributes,
-    weighted by the cube of the largest share. The totals are divided by the classes' training
-    shares to the power 0.8, so that rare classes are predicted too. The sampling and these weights
-    are this project's own.
+    weighted by the cube of the largest share. The shares of the votes become probabilities by a
+    power and a factor per class, fitted to training rows that do not vote for themselves. The
+    sampling and these weights are this project's own.
 
     Args:
         n_estimators: The number of bireducts to draw, from 1 to 1,000,000.
+        class_weight: How much each class counts in `predict` and `predict_proba`: 'balanced' for
+            the inverse of its share, None for the true shares, or weights by label.
         neighborhood: The neighborhood operator: one of the letters N, P, C, V and E, and a number
             from 1 to 8.
         beta: For kind V, the share of y's neighborhood that must lie in x's for y to be in the
@@ -288,8 +341,9 @@ class BireductClassifier(_Classifier):
         ['no', 'no', 'yes']
     """
 
-    n_estimators: int = 100
+    n_estimators: int = DRAWS
     _: KW_ONLY
+    class_weight: Any = "balanced"
     neighborhood: str = "N1"
     beta: float = 0.8
     missing: str = "unknown"
@@ -299,10 +353,8 @@ class BireductClassifier(_Classifier):
     relations: Any = None
     random_state: Any = 0
 
-    def _learn(self, table: Table, model: Model) -> Vote:
-        check_count("n_estimators", self.n_estimators, MOST_DRAWS)
-        model = model.restricted(table.attributes)
-        return Vote(without_resampling(table)[0], model, self.n_estimators, self._seed())
+    def _learn(self, table: Table, model: Model, groups: Integers | None) -> Vote:
+        return Vote(table, model.restricted(table.attributes), self.n_estimators, self._seed())
 
     def explain(self, X: Any) -> list[Ballots]:
         """Predict the class of each new row, and give the bireducts that voted.
@@ -322,7 +374,7 @@ class BireductClassifier(_Classifier):
 
 
 @dataclass(repr=False, eq=False)
-class GranuleNeighborsClassifier(_Classifier):
+class GranuleNeighborsClassifier(TableClassifier):
     """A classifier by the training rows whose granules are nearest to a new row's granule.
 
     A row's granule is its nearest training rows by Gower's distance, with three standard deviations
@@ -334,6 +386,8 @@ class GranuleNeighborsClassifier(_Classifier):
     Args:
         n_neighbors: The number of training rows that vote. Rows that tie with the last vote too.
         granule_size: The number of rows in a granule. Ties can make a granule larger.
+        class_weight: How much each class counts in `predict` and `predict_proba`: 'balanced' for
+            the inverse of its share, None for the true shares, or weights by label.
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
@@ -374,11 +428,10 @@ class GranuleNeighborsClassifier(_Classifier):
         ['low', 'high']
     """
 
-    n_neighbors: int = 5
+    n_neighbors: int = NEIGHBOURS
     _: KW_ONLY
-    granule_size: int = 5
+    granule_size: int = NEIGHBOURS
+    class_weight: Any = None
 
-    def _learn(self, table: Table, model: Model) -> NearestGranules:
-        for name in ("n_neighbors", "granule_size"):
-            check_count(name, getattr(self, name))
-        return NearestGranules(without_resampling(table)[0], self.n_neighbors, self.granule_size)
+    def _learn(self, table: Table, model: Model, groups: Integers | None) -> NearestGranules:
+        return NearestGranules(table, self.n_neighbors, self.granule_size)

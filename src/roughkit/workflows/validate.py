@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from roughkit._engine import merge_rows
 from roughkit.approximation.universe import with_concept
 from roughkit.arrays import Array, Floats, Integers
+from roughkit.classifiers.folds import split_folds
 from roughkit.data.names import as_names
 from roughkit.data.scale import deviation
 from roughkit.data.table import Table
@@ -168,7 +168,7 @@ def cross_validate(
         options["concept"] = degrees
     table.locate(options.get("require"))
     with threads(jobs):
-        splits = _split(table, None if is_numeric else truth, groups, folds, seed)
+        splits = split_folds(table, None if is_numeric else truth, groups, folds, seed)
         job = partial(_fold, table, model, groups, truth, method=method, seed=seed, options=options)
         outcomes = map_jobs(job, splits, "Cross-validating")
     tested = np.concatenate([test for _, test in splits])
@@ -191,27 +191,6 @@ def cross_validate(
         if is_numeric
         else list(itertools.compress(decision.labels(), decision.counts[1:] < folds)),
     )
-
-
-def _split(
-    table: Table, classes: Array | None, groups: Integers | None, folds: int, seed: int
-) -> list[tuple[Integers, Integers]]:
-    """The training and test rows of each fold. Neither row order nor group names affect them.
-
-    Groups, or single rows, are shuffled, sorted by class, and assigned to the folds in rotation.
-    """
-    order = merge_rows(table, table.decision).by_content()
-    _, firsts, units = np.unique(order if groups is None else groups[order], True, True)
-    if folds not in range(2, len(firsts) + 1):
-        what = "rows" if groups is None else "groups"
-        raise InputError(
-            f"{len(firsts):,} {what} cannot fill {folds} folds; give `folds` from 2 up to that"
-        )
-    turns = np.argsort(firsts)[np.random.default_rng(seed).permutation(len(firsts))]
-    if classes is not None:
-        turns = turns[np.argsort(classes[order[firsts[turns]]], kind="stable")]
-    fold_of = (np.argsort(turns) % folds)[units]
-    return [(order[fold_of != fold], order[fold_of == fold]) for fold in range(folds)]
 
 
 def _fold(

@@ -1,0 +1,296 @@
+"""Growing the one rule that best explains the residuals of a class."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit.arrays import Codes, Floats, Integers, Mask
+from roughkit.compiler import ZERO, inline, kernel
+from roughkit.execution import map_slices
+from roughkit.rules.candidates import ANY, GRANULE, NOMINAL, ORDERED, VALUE, Candidates
+from roughkit.rules.conditions import ABOVE, AMONG, AT_MOST, MISSING, OUTSIDE
+
+_MOST_BINS, _MOST_LABELS = 32, 4
+_LABEL_PRICE = 1.5
+"""An attribute's evidence says little about which of its labels matter, so they cost more."""
+_RIDGE, _TIE = 1.0, 1e-9
+_SCORE, _PAID, _OPERATOR, _CODES = range(4)
+
+_Limits = tuple[float, float, float, float]
+"""The variance of all rows, the least support, a line's rate, and its description length."""
+
+
+class Step(NamedTuple):
+    """A condition on a line of `Candidates`, with its price in nats."""
+
+    line: int
+    operator: int
+    codes: tuple[int, ...]
+    price: float
+
+
+class Grown(NamedTuple):
+    """Some conditions, and their gain in log-likelihood less their price."""
+
+    score: float
+    steps: list[Step]
+
+
+class Grower:
+    """Finds a rule of at most `longest` attributes that covers `least` rows of its class.
+
+    A condition's gain must pay a share of its description length: its attribute's entry in `rates`.
+    """
+
+    def __init__(self, candidates: Candidates, rates: Floats, longest: int, least: int) -> None:
+        self._codes, self._traits, self._owners = (
+            candidates.codes,
+            candidates.traits,
+            candidates.owners,
+        )
+        self._longest, self._least, self._rates = longest, float(least), rates[self._owners]
+        self._rows, self._lines = np.arange(candidates.size), np.arange(len(self._codes))
+        self._is_ordered = self._traits[:, 1] == ORDERED
+        # Neighbouring values share a bin, until the thresholds of the final rule are placed.
+        bits = np.ceil(np.log2(np.maximum((self._traits[:, 0] - 1) / _MOST_BINS, 1)))
+        self._shifts = bits.astype(np.int64) * self._is_ordered
+        self._sums, self._limits = np.empty((0, 3)), (0.0, 0.0, 0.0)
+
+    def aim(self, residuals: Floats, variances: Floats, concept: Mask) -> None:
+        """Set what is to be explained, row by row."""
+        self._sums = np.stack((residuals, variances, concept), axis=1)
+        self._limits = float(variances.sum()), self._least, math.log(max(1, len(self._lines)))
+
+    def grow(self) -> Grown | None:
+        """Add the best condition while it pays; then choose the earlier ones again."""
+        if not (rule := self._best([])):
+            return None
+        while (longer := self._best(rule.steps)) and longer.score > rule.score + _TIE:
+            rule = longer
+        for step in rule.steps[:-1]:
+            other = self._best([it for it in rule.steps if it != step])
+            rule = other if other and other.score > rule.score + _TIE else rule
+        return rule
+
+    def sharpened(self, rule: Grown) -> Grown:
+        """The rule with each threshold placed among all values, not only between bins."""
+        for step in rule.steps:
+            if step.operator <= ABOVE and self._shifts[step.line] and step in rule.steps:
+                place, others = rule.steps.index(step), [it for it in rule.steps if it != step]
+                found = self._scan(
+                    self._passing(others), self._lines[[step.line]], 0 * self._shifts
+                )[0]
+                if found[_OPERATOR] == step.operator and found[_SCORE] > -np.inf:
+                    score, (*steps, last) = self._with(others, step.line, found)
+                    rule = Grown(score, [*steps[:place], last, *steps[place:]])
+        return rule
+
+    def _best(self, steps: list[Step]) -> Grown | None:
+        """The best rule with one more condition. On a number, that may be a second threshold."""
+        used = [it.line for it in steps]
+        is_open = np.full(len(self._lines), len(set(self._owners[used].tolist())) < self._longest)
+        is_open[used] = self._is_ordered[used]
+        if not len(lines := np.flatnonzero(is_open)):
+            return None
+        found = self._scan(self._passing(steps), lines, self._shifts)
+        best = found[:, _SCORE].argmax()
+        return (
+            self._with(steps, int(lines[best]), found[best])
+            if found[best, _SCORE] > -np.inf
+            else None
+        )
+
+    def _with(self, steps: list[Step], line: int, found: Floats) -> Grown:
+        score, price, operator, *codes = found.tolist()
+        step = Step(line, int(operator), tuple(int(it) for it in codes if it), price)
+        steps = [it for it in steps if it[:2] != step[:2]]  # a tighter threshold replaces the old
+        return Grown(score - sum(it.price for it in steps), [*steps, step])
+
+    def _passing(self, steps: list[Step]) -> Integers:
+        rows = self._rows
+        for line, operator, codes, _ in steps:
+            kept, own = (
+                np.empty_like(rows),
+                np.array(codes[: 1 if operator <= ABOVE else None], np.int64),
+            )
+            rows = kept[
+                : _keep(self._codes[line], self._traits[line, 2], operator, own, rows, kept)
+            ]
+        return rows
+
+    def _scan(self, rows: Integers, lines: Integers, shifts: Integers) -> Floats:
+        found = np.zeros((len(lines), _CODES + _MOST_LABELS))
+        sums = self._sums if len(rows) == len(self._rows) else self._sums.take(rows, axis=0)
+        width = int((self._traits[lines, 0] >> shifts[lines]).max(initial=0)) + 2
+
+        def run(part: slice) -> None:
+            scratch = np.empty((width, 4)), np.empty(_MOST_LABELS)
+            _scan(
+                self._codes,
+                self._traits,
+                shifts,
+                self._rates,
+                lines[part],
+                rows,
+                sums,
+                self._limits,
+                *scratch,
+                found[part],
+            )
+
+        map_slices(run, len(lines), 2 * len(rows) + 100)
+        return found
+
+
+@kernel
+def _keep(
+    codes: Codes, semantics: int, operator: int, own: Integers, rows: Integers, kept: Integers
+) -> int:
+    """Write to `kept` those of `rows` whose code passes a test on the codes `own`; count them."""
+    count, if_missing = 0, operator == MISSING or semantics == ANY
+    is_negated = operator in (ABOVE, OUTSIDE)
+    for x in rows:
+        code, is_inside = codes[np.uint64(x)], False
+        for other in own:
+            is_inside |= code <= other if operator <= ABOVE else code == other
+        kept[count] = x
+        count += is_inside != is_negated if code else if_missing
+    return count
+
+
+@inline
+def _gain(residual: float, variance: float, members: float, limits: _Limits) -> float:
+    """The rise in log-likelihood from a weight on some rows, with a Poisson tail as Bernstein's."""
+    if residual <= 0 or members < limits[1]:
+        return -np.inf
+    spread = max(0.0, variance * (1 - variance / limits[0]))
+    return residual * residual / (2 * (spread + residual / 3 + _RIDGE))
+
+
+@inline
+def _offer(found: Floats, gain: float, length: float, operator: int, limits: _Limits) -> bool:
+    """Keep a condition in `found` if it is the best so far; the caller then writes its codes."""
+    if not gain - limits[2] * length > found[_SCORE] + 1e-12:
+        return False
+    found[_SCORE], found[_PAID], found[_OPERATOR] = (
+        gain - limits[2] * length,
+        limits[2] * length,
+        operator,
+    )
+    for place in range(_CODES, len(found)):
+        found[place] = 0
+    return True
+
+
+@kernel
+def _scan(
+    codes: Codes,
+    traits: Integers,
+    shifts: Integers,
+    rates: Floats,
+    lines: Integers,
+    rows: Integers,
+    sums: Floats,
+    shared: tuple[float, float, float],
+    tally: Floats,
+    picked: Floats,
+    found: Floats,
+) -> None:
+    """Write the best condition on each of `lines`, among `rows`, to its row of `found`.
+
+    sums[i] holds the residual of rows[i], its variance, and 1 if the row is in the class. `shared`
+    holds the `_Limits` other than the rate. 2**shifts[line] codes share a bin. `tally`, with a row
+    per bin, and `picked` are scratch. A line without a condition gets the score -inf.
+    """
+    for j, a in enumerate(lines):
+        shift, line, best = shifts[a], codes[a], found[j]
+        limits = shared[0], shared[1], rates[a], shared[2]
+        spare = (1 << shift) - 1
+        size = ((traits[a, 0] - 1 + spare) >> shift) + 1
+        for b in range(size):
+            tally[b, 0] = tally[b, 1] = tally[b, 2] = tally[b, 3] = 0.0
+        for i in range(np.uint64(len(rows))):
+            at = np.uint64((line[np.uint64(rows[i])] + spare) >> shift)
+            tally[at, 0] += sums[i, 0]
+            tally[at, 1] += sums[i, 1]
+            tally[at, 2] += sums[i, 2]
+        best[_SCORE] = -np.inf
+        g = h = n = 0.0  # the sums of the known values
+        for b in range(1, size):
+            g, h, n = g + tally[b, 0], h + tally[b, 1], n + tally[b, 2]
+        if traits[a, 2] == VALUE:
+            _offer(
+                best,
+                _gain(tally[0, 0], tally[0, 1], tally[0, 2], limits),
+                limits[3],
+                ZERO + MISSING,
+                limits,
+            )
+        if traits[a, 2] != ANY:  # missing values fail either side
+            tally[0, 0] = tally[0, 1] = tally[0, 2] = 0.0
+        if traits[a, 1] == ORDERED:
+            _scan_thresholds(tally, size, shift, traits[a, 0], (g, h, n), limits, best)
+        else:
+            _scan_labels(tally, size, traits[a, 1], (g, h, n), limits, picked, best)
+
+
+@inline
+def _scan_thresholds(
+    tally: Floats,
+    size: int,
+    shift: int,
+    codes: int,
+    known: tuple[float, float, float],
+    limits: _Limits,
+    best: Floats,
+) -> None:
+    """Offer both sides of each threshold, as the codes just below and above it."""
+    length = limits[3] + np.log(max(1, min(codes - 2, _MOST_BINS))) / 2
+    g = h = n = 0.0
+    previous = 0
+    for b in range(1, size):
+        if not tally[b, 1]:
+            continue
+        for operator in range(AT_MOST, ABOVE + 1 if previous else AT_MOST):
+            side = (g, h, n) if operator == AT_MOST else (known[0] - g, known[1] - h, known[2] - n)
+            gain = _gain(
+                side[0] + tally[0, 0], side[1] + tally[0, 1], side[2] + tally[0, 2], limits
+            )
+            if _offer(best, gain, length, operator, limits):
+                best[_CODES], best[_CODES + 1] = previous << shift, ((b - 1) << shift) + 1
+        g, h, n, previous = g + tally[b, 0], h + tally[b, 1], n + tally[b, 2], b
+
+
+@inline
+def _scan_labels(
+    tally: Floats,
+    size: int,
+    kind: int,
+    known: tuple[float, float, float],
+    limits: _Limits,
+    picked: Floats,
+    best: Floats,
+) -> None:
+    """Offer the few labels with the highest mean residual, and all but those with the lowest."""
+    labels = size - 1
+    for operator in range(AMONG, OUTSIDE + (kind == NOMINAL and labels > 2)):
+        sign, length, g, h, n = 1 if operator == AMONG else -1, limits[3], 0.0, 0.0, 0.0
+        for count in range(min(len(picked), max(1, (labels - (operator == OUTSIDE)) // 2))):
+            top, highest = 0, -np.inf
+            for b in range(1, size - (kind == GRANULE)):
+                mean = sign * tally[b, 0] / (tally[b, 1] + _RIDGE)
+                if tally[b, 1] and tally[b, 3] != operator and mean > highest:
+                    top, highest = b, mean
+            if not top:
+                break
+            picked[count], tally[top, 3] = top, operator
+            g, h, n = g + tally[top, 0], h + tally[top, 1], n + tally[top, 2]
+            length += _LABEL_PRICE * np.log(max(1, labels - 1) / (count + 1))
+            side = (g, h, n) if operator == AMONG else (known[0] - g, known[1] - h, known[2] - n)
+            gain = _gain(
+                side[0] + tally[0, 0], side[1] + tally[0, 1], side[2] + tally[0, 2], limits
+            )
+            if _offer(best, gain, length, operator, limits):
+                for place in range(count + 1):
+                    best[_CODES + place] = picked[place]
