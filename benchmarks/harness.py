@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 PEERS = {
     "scikit-rough": ["scikit-rough==0.1.3", "scikit-learn<1.8"],
     "fuzzy-rough-learn": ["fuzzy-rough-learn==0.2.2"],
-    "imodels": ["imodels"],
+    "imodels": ["imodels", "six"],
     "igraph": ["igraph", "numpy"],
     "selectors": ["skrebate", "boruta", "fast-select"],
 }

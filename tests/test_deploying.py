@@ -5,9 +5,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 
 import roughkit as rk
 from benchmarks import generated
@@ -155,6 +157,19 @@ def test_the_two_rules_are_those_of_the_definition():
     assert model.decide(new).tolist() == [it[0] if len(it) == 1 else None for it in expected]
     by_loss = ["p" if p > 7 / 8 else "n" if p < 1 / 4 else None for p in new[:, 0]]
     assert model.set_params(losses=LOSSES).decide(new).tolist() == by_loss
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, pd.DataFrame, lambda it: pd.DataFrame(it, dtype="Float64")]
+)
+def test_a_blank_row_is_deferred_by_any_classifier(wrap):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    model = ThreeWayClassifier(DecisionTreeClassifier(max_depth=1)).fit(X, X[:, 0] > 0)
+    with warnings.catch_warnings(action="ignore"):  # of the columns' names
+        assert model.decide(wrap(np.array([[np.nan, np.nan], [2, np.nan]]))).tolist() == [
+            None,
+            True,
+        ]
 
 
 @pytest.fixture

@@ -134,6 +134,9 @@ def _as_text(frame: pl.DataFrame, separator: str) -> str:
 
 def _guarded(texts: pl.Series) -> pl.Series:
     """Texts with a quote before each that a spreadsheet would take for a formula."""
+    is_plain = texts.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    if (is_plain | texts.is_null()).all():
+        return texts
     is_number = without_unit(texts.str.strip_chars()).str.contains(NUMBER_LIKE)
     risky = (texts.str.contains(f"(?s)^{FORMULA}") & ~is_number).fill_null(False)
     return ("'" + texts).zip_with(risky, texts).replace("", None).alias(texts.name)

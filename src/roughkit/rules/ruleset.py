@@ -290,7 +290,12 @@ class Rules(Predictor, Summarized):
         parts += [*self._legend(), *[BY_WEIGHT] * self._is_weighted]
         if self.validation:
             held_out = self.validation.summary()
-            parts += ["", held_out.title, *held_out.parts, *self.validation.describe_rules(shown)]
+            parts += [
+                "",
+                held_out.title,
+                *held_out.parts,
+                *(self.validation.describe_rules(shown) if shown else ()),
+            ]
         return Summary(
             f"{counted(len(self), 'rule')} for {self.target} ({counted(self.rows, 'row')})", parts
         )

@@ -276,11 +276,10 @@ class ThreeWayClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  #
 def _are_blank(X: Any, size: int) -> Mask:
     """Which rows of a frame or a dense array have no known value."""
     if (frame := as_frame(X)) is not None:
+        columns = (frame.get_column(name) for name in frame.columns)
         missing = [
-            frame[it].is_null() | frame[it].is_nan().fill_null(True)
-            if frame[it].dtype.is_float()
-            else frame[it].is_null()
-            for it in frame.columns
+            it.is_nan().fill_null(True) | it.is_null() if it.dtype.is_float() else it.is_null()
+            for it in columns
         ]
         return np.all([it.to_numpy() for it in missing], axis=0)
     cells = np.asarray(X)

@@ -44,7 +44,7 @@ class Predictions(Summarized):
         elif held_out:
             error = ERROR if error is None else error
             self.possible = held_out.possible(self.probabilities, error)
-            self._rule = f"with at most about {100 * error:g}% of each class decided wrongly"
+            self._rule = f"at an error of about {100 * error:g}% of each class at most"
         else:
             self.possible = self.best[:, None] == np.arange(len(self.classes))
             self._rule = "by the best guess, since the model has no held-out probabilities"
