@@ -135,6 +135,13 @@ def test_rules_read_naturally_cover_a_rare_class_and_are_calibrated():
         assert new["ill"][part].mean() == pytest.approx(p[part].mean(), abs=0.02)
 
 
+def test_an_exclusive_or_is_found():
+    X = np.random.default_rng(0).choice(["a", "b"], (400, 12))
+    rules = rk.induce_rules(rk.Table(X, X[:, 3] == X[:, 7]))
+    assert rules.attributes == ["x3", "x7"]
+    assert rules.predict(X) == (X[:, 3] == X[:, 7]).tolist()
+
+
 @pytest.mark.parametrize("visits", [1, 10])
 def test_noise_gives_no_rule_in_19_runs_of_20(visits):
     def count(seed):

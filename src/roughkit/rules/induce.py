@@ -49,7 +49,7 @@ def induce_rules(
     By default each class first gets its best rule. Each further rule explains what the earlier ones
     leave, and one weight per rule is refitted by logistic regression. A condition must pay for its
     description length, and pays less on an attribute that has evidence of its own. If no attribute
-    is supported alone, there are no rules. This method is the project's own.
+    is supported, there are no rules. This method is the project's own.
 
     The exact cover takes each class rule by rule, as in LEM2, until all its rows are covered. A
     rule grows by the condition with the highest FOIL gain, with thresholds chosen as in MODLEM.
@@ -173,7 +173,9 @@ class RuleLearner:
     ) -> tuple[list[Found], Floats]:
         if not table.attributes:
             return [], np.log(_priors(table))
-        p_values = Evidence(Grouped(table, groups), self.model, together=False).p_values()
+        evidence = Evidence(Grouped(table, groups), self.model, together=False)
+        if not len(evidence.supported()):
+            evidence.test_together()
         count = len((decision := table.required_decision()).values)
         usual = _RULES_FOR_TWO if count == 2 else min(_RULES_PER_CLASS * count, _USUAL_MOST)
         limits = Limits(
@@ -181,13 +183,13 @@ class RuleLearner:
             self.max_conditions or _CONDITIONS,
             self.min_support or _SUPPORT,
         )
-        evidence = np.array(list(p_values.values()))
+        p_values = np.array(list(evidence.p_values().values()))
         return weighted_rules(
             candidates,
             decision.codes - np.int64(1),
             table.relative_weights,
             groups,
-            evidence,
+            p_values,
             limits,
         )
 

@@ -49,9 +49,10 @@ class Evidence:
         self.alone, self.missing = weigh_attributes(self.binned, everyone, self.response)
         self.logs = np.minimum(self.alone - _ALONE, 0)
         if together:
-            self._test_together()
+            self.test_together()
 
-    def _test_together(self) -> None:
+    def test_together(self) -> None:
+        """Test the attributes in pairs, and against the residuals of the supported ones."""
         booster, response = None, self.response
         most = int(np.clip(len(self.binned) // _ROWS_PER_ATTRIBUTE, 2, _MOST_MODELLED))
         for _ in range(_MOST_ROUNDS):
