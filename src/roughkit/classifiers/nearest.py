@@ -44,7 +44,7 @@ class NearestGranules(Predictor):
         check_count("granule_size", granule_size)
         super().__init__(table)
         self.weigh_classes(None)
-        self._index(without_resampling(table)[0], neighbours, granule_size)
+        self._index(without_resampling(table), neighbours, granule_size)
 
     def to_data(self) -> dict[str, Any]:
         """The classifier as values that JSON can hold, with the training rows."""

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,20 +37,25 @@ def check_classes(table: Table) -> None:
         table.classes()
 
 
-def without_resampling(table: Table) -> tuple[Table, Integers]:
+def class_shares(table: Table) -> Floats:
+    """The share of each class in a table's rows, or in their weight."""
+    return np.bincount(table.required_decision().codes, table.relative_weights)[1:] / len(table)
+
+
+def without_resampling(table: Table) -> Table:
     """Turn a table's copies of rows into weights, if it was evidently resampled.
 
     That is so if a quarter of the rows are copies that chance cannot explain, as after a bootstrap
-    or oversampling. The second result is the number of copies of each row of the first.
+    or oversampling.
     """
     decision = table.required_decision()
     rows = merge_rows(table, decision)
     has_many = len(rows.first) <= (1 - _RESAMPLED_SHARE) * len(table)
     if not (has_many and repeat_beyond_chance(table, rows, decision)):
-        return table, np.ones(len(table), np.int64)
+        return table
     order = np.argsort(rows.first)
     weights = np.bincount(rows.merged, table.relative_weights)[order]
-    return table.subset(rows.first[order], weights=weights), rows.copies[order]
+    return table.subset(rows.first[order], weights=weights)
 
 
 class Predictor:
@@ -67,13 +72,12 @@ class Predictor:
     """
 
     columns: list[Column]
-    KEEPS_ROWS: ClassVar[bool] = True
 
     def __init__(self, table: Table) -> None:
         decision = table.required_decision()
         self.columns = [column.without_rows() for column in table.attribute_columns()]
         self.schema, self.target, self.classes = table.schema, table.target, decision.labels()
-        self.priors = np.bincount(decision.codes, table.relative_weights)[1:] / len(table)
+        self.priors = class_shares(table)
         self.missing = {it.name: it.counts.item(0) / len(table) for it in self.columns}
         self.weigh_classes("balanced")
 

@@ -154,7 +154,7 @@ class Vote(Predictor):
     def __init__(self, table: Table, model: Model, count: int, seed: int) -> None:
         check_count("n_estimators", count, MOST_DRAWS)
         super().__init__(table)
-        self._table, self._model = (table := without_resampling(table)[0]), model
+        self._table, self._model = (table := without_resampling(table)), model
         self.columns = [it.without_rows() for it in table.attribute_columns()]
         order, parts = merge_rows(table, table.decision).by_content(), -(-len(table) // MOST_ROWS)
         used = min(parts, max(1, count // 4))

@@ -1,5 +1,6 @@
 """`roughkit fit`."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -18,10 +19,9 @@ _ESTIMATORS = {
     "bireducts": "BireductClassifier",
     "neighbors": "GranuleNeighborsClassifier",
 }
-_FOR_RULES = ["missing", "tolerances", "radius", "delta"]
-_MODEL_OPTIONS = {
-    "rules": _FOR_RULES,
-    "bireducts": [*_FOR_RULES, "neighborhood", "beta"],
+_MODEL_OPTIONS: dict[str, Sequence[str]] = {
+    "rules": options.USED_BY_RULES,
+    "bireducts": [*options.USED_BY_RULES, "neighborhood", "beta"],
     "neighbors": [],
 }
 
@@ -62,13 +62,11 @@ def run(
         from roughkit.classifiers.predictor import check_classes
         from roughkit.io.saved import MODEL_FORMATS
         from roughkit.rules.ruleset import Rules
-        from roughkit.selection.groups import with_groups
         from roughkit.workflows.deploy import Fitted, Saved, hold_out
 
         check_output(output, MODEL_FORMATS, file, model.tolerances)
         chosen, data = model.build(), table.read(file)
-        groups.grouped(data)
-        data, codes, *_ = with_groups(data, groups.argument)
+        data, codes, *_ = groups.grouped(data)
         data = data.keeping(attributes and options.split(attributes, data.columns))
         check_classes(data)
         parameters = _parameters(model, chosen, limits, class_weight)

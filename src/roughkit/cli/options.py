@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from roughkit.data.source import ReadOptions, Source
     from roughkit.data.table import Table
     from roughkit.relations.model import Model
+    from roughkit.selection.groups import Grouped
 
 File = Annotated[
     Path, Parameter(allow_leading_hyphen=True, help="The table, or - for standard input.")
@@ -402,8 +403,8 @@ class GroupOptions:
     no_group: bool = False
     """Do not take an identifier that repeats as the group."""
 
-    def grouped(self, table: "Table") -> "Table":
-        """The table with its column of groups set aside. A note names one that was found."""
+    def grouped(self, table: "Table") -> "Grouped":
+        """The table with the group of each row. A note names a column that was taken unasked."""
         from roughkit.selection.groups import with_groups
 
         if self.no_group and self.group is not None:
@@ -414,7 +415,7 @@ class GroupOptions:
                 f"Took {found.name} as the group, since its rows share their decision; "
                 "--no-group counts each row as evidence."
             )
-        return found.table
+        return found
 
     @property
     def argument(self) -> Any:
@@ -455,6 +456,8 @@ class TrustOptions(GroupOptions):
         )
 
 
+USED_BY_RULES = "missing", "tolerances", "radius", "delta"
+"""The fields of `ModelOptions` that conditions take into account."""
 TABLE, TRUST, SIMILARITY = TableOptions(), TrustOptions(), SimilarityOptions()
 MODEL, RUN, RULES, FORM = ModelOptions(), RunOptions(), RuleOptions(), FormOptions()
 LIMITS, CONCEPT, GROUPS = LimitOptions(), ConceptOptions(), GroupOptions()

@@ -85,7 +85,7 @@ def run(
             keywords |= vars(about) | {"epsilon": epsilon, "levels": about.parsed_levels()}
         method = "shortest" if shortest or costs else "reduct"
         find: Any = rk.shortest_reduct if shortest or costs else rk.find_reduct
-        result = find(trust.grouped(data), chosen, **keywords)
+        result = find(trust.grouped(data).table, chosen, **keywords)
         validation, assessment = trust.validate(data, chosen, method=method, **keywords), None
         if data.decision and about == options.CONCEPT and len(data.decision.values) > 1:
             assessment = rk.assess(data, result, chosen, group=trust.argument, seed=trust.seed)

@@ -37,7 +37,7 @@ def run(
         raise InputError("give either --attributes or --reduct, not both")
     if not reduct:
         why = "applies to rules only through --reduct"
-        options.refuse(why, model, but=["missing", "tolerances", "radius", "delta"])
+        options.refuse(why, model, but=options.USED_BY_RULES)
 
     def work() -> Summarized:
         from roughkit.rules.ruleset import TEXT_FORMATS

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
 from roughkit.classifiers.performance import wilson
-from roughkit.classifiers.predictor import check_classes, without_resampling
+from roughkit.classifiers.predictor import check_classes, class_shares, without_resampling
 from roughkit.data.table import Table, check_table
 from roughkit.errors import check_count, refuse_options
 from roughkit.execution import map_jobs, threads
@@ -152,8 +152,8 @@ class RuleLearner:
             table = table.keeping(getattr(chosen := self.choose(table), "attributes", chosen))
         check_classes(table)
         distinct, priors = (
-            table if groups is not None else without_resampling(table)[0],
-            _priors(table),
+            table if groups is not None else without_resampling(table),
+            class_shares(table),
         )
         candidates = Candidates(table, self.model)
         searched = candidates if distinct is table else Candidates(distinct, self.model)
@@ -172,7 +172,7 @@ class RuleLearner:
         self, table: Table, candidates: Candidates, groups: Integers | None
     ) -> tuple[list[Found], Floats]:
         if not table.attributes:
-            return [], np.log(_priors(table))
+            return [], np.log(class_shares(table))
         evidence = Evidence(Grouped(table, groups), self.model, together=False)
         if not len(evidence.supported()):
             evidence.test_together()
@@ -199,7 +199,7 @@ class RuleLearner:
         covers = map_jobs(lambda it: cover(candidates, it, weights), concepts, "Inducing rules")
         found, supports = [], []
         for label, (concept, prior, rules) in enumerate(
-            zip(concepts, _priors(table), covers, strict=True)
+            zip(concepts, class_shares(table), covers, strict=True)
         ):
             for tests in rules:
                 rows = covered(tests, candidates.columns, len(table))
@@ -212,10 +212,6 @@ class RuleLearner:
                     found.append(Found(label, tests, float(np.log(ratio))))
                     supports.append(-support)
         return [found[r] for r in sorted(np.argsort(supports, kind="stable")[: self.max_rules])]
-
-
-def _priors(table: Table) -> Floats:
-    return np.bincount(table.required_decision().codes, table.relative_weights)[1:] / len(table)
 
 
 def _described(

@@ -60,7 +60,6 @@ class Rules(Predictor, Summarized):
         ['yes']
     """
 
-    KEEPS_ROWS = False
     validation: Performance | None = None
 
     def __init__(

@@ -62,7 +62,7 @@ def save(estimator: Any, path: str | PathLike[str]) -> None:
     """
     saved = _content(estimator)
     saved.write(Path(path))
-    if saved.predictor is not None and saved.predictor.KEEPS_ROWS:
+    if saved.keeps_rows:
         warnings.warn(f"The saved model holds {saved.holds}.", UserWarning, stacklevel=2)
 
 

@@ -147,14 +147,21 @@ class Saved(NamedTuple):
     three_way: Mapping[str, Any] | None = None
 
     @property
+    def keeps_rows(self) -> bool:
+        """Whether the file holds the training rows, as it does for every classifier but rules."""
+        return self.predictor is not None and not isinstance(self.predictor, Rules)
+
+    @property
     def holds(self) -> str:
         """A sentence on what the file holds."""
-        if self.predictor is None:
-            return "a selection of columns, with their names and categories but no row's values"
+        if self.keeps_rows:
+            return (
+                "a classifier with the values of its training rows; share it only as you would them"
+            )
         if isinstance(self.predictor, Rules):
             rules = counted(len(self.predictor), "rule")
             return f"{rules}, with the categories of their columns but no row's values"
-        return "a classifier with the values of its training rows; share it only as you would them"
+        return "a selection of columns, with their names and categories but no row's values"
 
     def write(self, path: Path) -> None:
         """Write the file."""
