@@ -12,7 +12,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-import roughkit as rk
 from roughkit.sklearn import (
     BireductClassifier,
     CorrelationClustering,
@@ -114,15 +113,3 @@ def test_explanations_match_predictions(classifier):
         [it.decision for it in explanations] == fitted.predict(X[:30]).tolist() == y[:30].tolist()
     )
     assert "kind" in repr(explanations[list(y).index("ill")])
-
-
-@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
-def test_a_scikit_learn_that_sees_no_names_never_takes_columns_by_position(monkeypatch):
-    frame = rk.examples.golf().to_frame()
-    X, y = frame[:, :-1], frame[:, -1]
-    fitted = RuleClassifier().fit(X, y)
-    monkeypatch.setattr("sklearn.utils.validation._get_feature_names", lambda X: None)
-    assert list(fitted.predict(X)) == fitted.rules_.predict(X)
-    for call in (lambda: fitted.predict(X[:, ::-1]), lambda: RuleClassifier().fit(X, y)):
-        with pytest.raises(rk.InputError, match="upgrade to scikit-learn"):
-            call()

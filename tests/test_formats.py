@@ -293,6 +293,7 @@ def test_arff_with_several_labels(cli, write, relation, target):
         ("yyyy-MM-dd'T'HH:mmXXX", "2024-01-15T10:00Z", "2024-01-15 10:00"),
         ("M/d/yy h:mm a", "1/15/24 3:05 PM", "2024-01-15 15:05"),
         ("EEE, d MMM yyyy", "Mon, 15 Jan 2024", "2024-01-15"),
+        ("d MMM", "15 Jan", "1900-01-15"),
         ("EEEE d MMMM y", "Monday 15 January 2024", "2024-01-15"),
         ("yyyy-MM-dd HH:mm:ss.S", "2024-01-15 10:00:00.5", "2024-01-15 10:00:00.005"),
         ("yyyyMMddHHmmssSSS", "20240115100000250", "2024-01-15 10:00:00.250"),

@@ -23,16 +23,9 @@ DAY = 86_400 * 10**9
 
 
 def stored(table, path):
-    """Write a table to Parquet and read it, or skip if an old library cannot hold its types."""
-    try:
-        pq.write_table(table, path)
-        return rk.read_table(path)
-    except pa.ArrowNotImplementedError as error:
-        pytest.skip(f"PyArrow {pa.__version__} cannot write it: {error}")
-    except rk.InputError as error:
-        if pl.__version__.startswith("1.") and "needs a newer Polars" in str(error):
-            pytest.skip(f"Polars {pl.__version__} cannot read it, and the message says so")
-        raise
+    """Write a table to Parquet and read it."""
+    pq.write_table(table, path)
+    return rk.read_table(path)
 
 
 def near(start, step=3):

@@ -162,7 +162,7 @@ def test_a_panic_in_a_library_gets_one_line(tmp_path):
             pl.read_parquet(bytes(mutant))
         except pl.exceptions.PanicException:
             break
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             continue
     else:
         pytest.skip("this version of Polars does not panic on these files")

@@ -10,7 +10,7 @@ import hashlib
 import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -19,13 +19,11 @@ from numba.core.caching import FunctionCache
 
 from roughkit.errors import InputError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _CHECKSUM_BYTES = 32
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function on first use, and keep the machine code on disk where that is possible."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_interpret)
@@ -75,7 +73,7 @@ def _checksum(path: Path, content: bytes) -> bytes:
     return hashlib.sha256(path.name.encode() + content).digest()
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function into the kernels that call it. Python cannot call it."""
     options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.jit(nopython=True, **options)(function))

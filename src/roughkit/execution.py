@@ -12,12 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from roughkit.errors import InputError, check_count
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 Listener = Callable[[str, int, int | None], None]
 """Called with a stage's name, the work done, and the total if it is known."""
@@ -55,7 +52,7 @@ def threads(jobs: int | None = None) -> Iterator[None]:
     if jobs is None and _pool.get() is not None:
         yield
         return
-    count = jobs or _cores()
+    count = jobs or os.process_cpu_count() or 1
     executor, abandoned = ThreadPoolExecutor(count), threading.Event()
     try:
         with _setting(_pool, _Pool(executor, count, abandoned)):
@@ -82,13 +79,7 @@ def check_seed(seed: int) -> None:
         raise InputError(f"the seed is {seed!r}; it must be a whole number from 0 to 2^32 - 1")
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def parallel_map(
+def parallel_map[Item, Answer](
     function: Callable[[Item], Answer], items: Sequence[Item], stage: str | None = None
 ) -> list[Answer]:
     """Apply `function` to every item, and return the answers in the items' order.
@@ -113,7 +104,7 @@ def parallel_map(
     return _collect(pool.map(task, items), len(items), stage)
 
 
-def _collect(coming: Iterable[Answer], total: int, stage: str | None) -> list[Answer]:
+def _collect[Answer](coming: Iterable[Answer], total: int, stage: str | None) -> list[Answer]:
     answers = []
     for answer in coming:
         answers.append(answer)
@@ -124,7 +115,7 @@ def _collect(coming: Iterable[Answer], total: int, stage: str | None) -> list[An
     return answers
 
 
-def map_slices(
+def map_slices[Answer](
     function: Callable[[slice], Answer],
     count: int,
     cost: float,
@@ -148,7 +139,7 @@ def map_slices(
     return parallel_map(function, slices, stage)
 
 
-def map_jobs(
+def map_jobs[Item, Answer](
     function: Callable[[Item], Answer],
     items: Sequence[Item],
     stage: str | None,
@@ -178,7 +169,7 @@ def checkpoint() -> None:
         check()
 
 
-def serially(function: Callable[..., Answer], *arguments: Any) -> Answer:
+def serially[Answer](function: Callable[..., Answer], *arguments: Any) -> Answer:
     """Call a function on this thread only, without progress reports."""
     with _setting(_pool, _NO_POOL), _setting(_listener, None):
         return function(*arguments)
@@ -214,19 +205,3 @@ def report(stage: str, done: int = 0, total: int | None = None) -> None:
     checkpoint()
     if listener := _listener.get():
         listener(stage, done, total)
-
-
-if TYPE_CHECKING:
-    from functools import cached_property as cached_property
-else:
-
-    class cached_property:
-        """`functools.cached_property` without the lock that all instances share in Python 3.11."""
-
-        def __init__(self, function: Any) -> None:
-            self._function, self.__doc__ = function, function.__doc__
-
-        def __get__(self, instance: Any, owner: Any = None) -> Any:
-            if instance is None:
-                return self
-            return vars(instance).setdefault(self._function.__name__, self._function(instance))

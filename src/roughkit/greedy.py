@@ -1,7 +1,7 @@
 """Greedy forward search over attributes, and the pruning of redundant ones."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -51,10 +51,9 @@ class State:
         return False
 
 
-AnyState = TypeVar("AnyState", bound=State)
-
-
-def grow(state: AnyState, candidates: Sequence[int], merit: Merit) -> tuple[list[int], AnyState]:
+def grow[AnyState: State](
+    state: AnyState, candidates: Sequence[int], merit: Merit
+) -> tuple[list[int], AnyState]:
     """Add the candidate that gains most until the goal is reached.
 
     Returns the attributes in the order of their choice, and the last state.
@@ -86,7 +85,7 @@ def _is_best(scores: Array) -> Array:
     return scores >= best - (TIE * abs(best) if scores.dtype.kind == "f" else 0)
 
 
-def prune(state: AnyState, suspects: Sequence[int]) -> dict[int, AnyState]:
+def prune[AnyState: State](state: AnyState, suspects: Sequence[int]) -> dict[int, AnyState]:
     """Drop each of `suspects` that the goal does not need, the last first.
 
     `state` holds the chosen attributes other than the suspects. Returns the suspects that stay,

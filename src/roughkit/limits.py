@@ -6,12 +6,9 @@ import math
 import threading
 import time
 from collections.abc import Iterator
-from typing import TypeVar
 
 from roughkit.errors import InputError, check_count
 from roughkit.execution import checking, notifier, threads
-
-Answer = TypeVar("Answer")
 
 FITTING = "fitting the model to the table"
 _UNNOTICED_SECONDS = 0.5
@@ -55,7 +52,7 @@ class Limits:
                 stack.callback(timer.cancel)
             yield
 
-    def stepwise(self, items: Iterator[Answer], jobs: int | None) -> Iterator[Answer]:
+    def stepwise[Answer](self, items: Iterator[Answer], jobs: int | None) -> Iterator[Answer]:
         """Yield the items, with the threads and the time limit in force only while each is made."""
         while True:
             with threads(jobs), self.stoppable():
@@ -64,7 +61,7 @@ class Limits:
                 return
             yield batch[0]
 
-    def apply(self, found: Iterator[Answer]) -> Iterator[Answer]:
+    def apply[Answer](self, found: Iterator[Answer]) -> Iterator[Answer]:
         """The answers of a search, until a limit ends it."""
         with contextlib.suppress(OutOfTimeError):
             yield from itertools.islice(found, self.answers)

@@ -47,7 +47,7 @@ def fit_model(
     return TableGranulation(fitted)
 
 
-def relation_of_pairs(xs: Integers, ys: Integers, size: int) -> "BitMatrix | SparseMatrix":
+def relation_of_pairs(xs: Integers, ys: Integers, size: int) -> BitMatrix | SparseMatrix:
     """The relation of the pairs (xs[i], ys[i]) on `size` objects; sparse, if they are few."""
     if size > _ALWAYS_DENSE and len(xs) < _SPARSE_SHARE * size * size:
         from roughkit._engine.sparse import SparseMatrix

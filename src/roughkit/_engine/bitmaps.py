@@ -143,7 +143,7 @@ class Query(NamedTuple):
     @classmethod
     def of(
         cls, relations: AttributeRelations, bitmaps: BitmapIndex, xs: Integers, attributes: Integers
-    ) -> "Query":
+    ) -> Query:
         """A query for the rows `xs` under some attributes. Only one thread may use it at a time."""
         lookups = np.zeros((len(xs), min(len(attributes), _CACHED_ATTRIBUTES), 6), np.int32)
         return cls(relations, bitmaps, xs, attributes, lookups, np.empty(simd.WORDS, np.uint64))

@@ -58,19 +58,19 @@ class SetFamily:
     size: int
 
     @classmethod
-    def of(cls, flags: Mask) -> "SetFamily":
+    def of(cls, flags: Mask) -> SetFamily:
         """The family with a set for each line of a Boolean matrix."""
         return cls(pack(flags), flags.shape[1])
 
     @classmethod
-    def joined(cls, families: Sequence["SetFamily"]) -> "SetFamily":
+    def joined(cls, families: Sequence[SetFamily]) -> SetFamily:
         """Several families over the same elements, concatenated."""
         return cls(np.concatenate([it.words for it in families]), families[0].size)
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def __getitem__(self, chosen: Array | slice) -> "SetFamily":
+    def __getitem__(self, chosen: Array | slice) -> SetFamily:
         return SetFamily(self.words[chosen], self.size)
 
     def flags(self) -> Mask:
@@ -81,11 +81,11 @@ class SetFamily:
         """The number of members of each set."""
         return sizes(self.words)
 
-    def transposed(self) -> "SetFamily":
+    def transposed(self) -> SetFamily:
         """For each element, the sets that hold it."""
         return SetFamily(transpose(self.words, self.size), len(self))
 
-    def smallest_first(self) -> "SetFamily":
+    def smallest_first(self) -> SetFamily:
         """The same sets by rising size."""
         return self[np.argsort(self.sizes(), kind="stable")]
 
@@ -216,7 +216,7 @@ class Scale(NamedTuple):
     factors: Floats
 
     @classmethod
-    def of(cls, weights: Array) -> "Scale":
+    def of(cls, weights: Array) -> Scale:
         """The bit planes of one weight per object, to a precision of 2^-53 of the largest."""
         planes, factors = [zeros(0, len(weights))], []
         for sign in (1, -1) if weights.min() < 0 else (1,):

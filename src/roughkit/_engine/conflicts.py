@@ -51,7 +51,7 @@ class Conflicts(State):
         self._count = int(bits.sizes(pool.live)) if len(pool.live) else 0
 
     @classmethod
-    def of(cls, granules: TableGranulation, rows: Integers, pairs: int = 0) -> "Conflicts":
+    def of(cls, granules: TableGranulation, rows: Integers, pairs: int = 0) -> Conflicts:
         """The state for the conflicts of `rows`, which are drawn in that order.
 
         The pool has room for at least `pairs` conflicts, or for all pairs of a small table.

@@ -1,5 +1,6 @@
 """Distinct rows in the form that scans work on, and the scores of their granules."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from roughkit._engine.distinct import BEYOND_CACHE
 from roughkit._engine.intervals import AttributeRelations
 from roughkit.arrays import Array, Codes, Floats, Integers
-from roughkit.execution import cached_property
 from roughkit.relations.learning import count_values
 
 

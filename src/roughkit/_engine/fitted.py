@@ -1,6 +1,7 @@
 """A model fitted to a table: the interface through which all back ends reach the columns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from roughkit._engine.fitting import FittedColumns, Thresholds
 from roughkit._engine.index import NeighborhoodIndex
 from roughkit.arrays import Array, Codes, Integers, Mask, Words
 from roughkit.data.table import Table
-from roughkit.execution import cached_property
 from roughkit.relations.model import ColumnOptions, Model
 
 Scorer = Callable[[EncodedRows, Any, Integers], Scores | None]

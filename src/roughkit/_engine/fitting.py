@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from roughkit.relations.learning import concatenate_values, find_cuts, radii_fro
 from roughkit.relations.model import ColumnOptions, Model
 from roughkit.relations.operators import Operator
 
-Option = TypeVar("Option")
 _PLAIN = Operator.parse("N1")
 _LARGEST_RADIUS = sys.float_info.max / SLACK**2
 
@@ -69,7 +68,7 @@ class FittedColumns:
         self.encoded = EncodedRows(self._relate(codes), copies, self._has_decision)
         self.encoded.counts = self.values.counts
 
-    def _among(self, options: Mapping[str, Option]) -> list[tuple[int, Option]]:
+    def _among[Option](self, options: Mapping[str, Option]) -> list[tuple[int, Option]]:
         columns = enumerate(self.columns if options else ())
         return [(a, options[it.name]) for a, it in columns if it.name in options]
 

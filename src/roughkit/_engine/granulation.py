@@ -64,7 +64,7 @@ class Granulation:
         """Which objects are in their own granule."""
         return np.concatenate([bits.holds(sets, xs) for xs, sets in self.blocks()])
 
-    def as_partition(self) -> "Partition | None":
+    def as_partition(self) -> Partition | None:
         """The same granules as a partition, if they are known to form one."""
         return None
 
@@ -86,7 +86,7 @@ class Granulation:
             reached |= frontier
         return reached
 
-    def meet(self, other: "Granulation") -> "Granulation":
+    def meet(self, other: Granulation) -> Granulation:
         """The intersection of each object's granules in the two granulations."""
         return _Meet(self, other)
 

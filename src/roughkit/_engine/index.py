@@ -1,6 +1,7 @@
 """The neighborhood index: it runs scans on all threads, in a k-d tree where that is faster."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from roughkit._engine.kd_tree import KdTree
 from roughkit._engine.scans import ROWS_PER_SCAN, IndexedRows
 from roughkit._engine.sweeps import weigh_rectangles
 from roughkit.arrays import NONE, Array, Floats, Integers, Mask, Words
-from roughkit.execution import cached_property, map_slices
+from roughkit.execution import map_slices
 
 VISIT = 20
 """The operations that one visit takes: one query row against one row block."""
@@ -153,7 +154,7 @@ class NeighborhoodIndex:
         for start in range(0, len(xs), step):
             block = xs[start : start + step]
             scores = self.encoded.scores(block, *self.counts(attributes, block, candidates))
-            totals = Scores(*map(np.add, totals, scores))
+            totals = Scores(*map(np.add, totals, scores, strict=True))
         return totals
 
     def is_worth_a_tree(self, attributes: int, others: int, rows: int) -> bool:

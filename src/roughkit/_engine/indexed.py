@@ -1,6 +1,7 @@
 """The granules of a table under a set of attributes, found in the bitmap index on demand."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -12,7 +13,6 @@ from roughkit._engine.index import VISIT
 from roughkit._engine.sweeps import univariate_scores
 from roughkit._engine.weighted import parts_in_blocks, scores_by_weight
 from roughkit.arrays import NONE, Array, Floats, Integers, Mask, Words
-from roughkit.execution import cached_property
 
 EXACT_TRIAL_VISITS = 20_000_000
 _SAMPLED_TRIAL_VISITS = 2_000_000
@@ -42,7 +42,7 @@ class TableGranulation(Granulation):
     def __len__(self) -> int:
         return len(self.fitted.rows.copies)
 
-    def add(self, attributes: Sequence[int]) -> "TableGranulation":
+    def add(self, attributes: Sequence[int]) -> TableGranulation:
         """The granules under these attributes too."""
         return TableGranulation(self.fitted, [*self.attributes, *attributes], self._suspects)
 
@@ -177,7 +177,7 @@ class TableGranulation(Granulation):
     def _scan_parts(self, xs: Integers, candidates: Integers) -> Floats:
         return self.fitted.index.weigh_parts(self.attributes, candidates, self.fitted.weights, xs)
 
-    def sample(self) -> "TableGranulation":
+    def sample(self) -> TableGranulation:
         """Granules that are cheap to try attributes on, since they score only some rows."""
         return TableGranulation(self.fitted, self.attributes, self._suspects[:_FEWEST_QUERY_ROWS])
 

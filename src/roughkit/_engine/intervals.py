@@ -53,7 +53,7 @@ class AttributeRelations(NamedTuple):
             intervals[:, :, side] -= starts.astype(np.int32)
         return intervals
 
-    def only(self, a: int) -> "AttributeRelations":
+    def only(self, a: int) -> AttributeRelations:
         """A copy of one attribute's part."""
         first, last = self.starts[a : a + 2]
         intervals = self.intervals[first:last] - np.array([first, first, 0], np.int32)

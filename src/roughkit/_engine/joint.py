@@ -1,6 +1,7 @@
 """The granules of a table under a joint model: intersect first, then apply the operator."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from roughkit._engine.indexed import TableGranulation
 from roughkit._engine.matrix import MATRICES_AT_ONCE, BitMatrix
 from roughkit.arrays import Floats, Integers, Words
 from roughkit.compiler import kernel
-from roughkit.execution import cached_property, map_slices, parallel_map
+from roughkit.execution import map_slices, parallel_map
 from roughkit.machine import check_memory
 from roughkit.relations.attribute import SLACK
 
@@ -33,8 +34,8 @@ class JointGranulation(TableGranulation):
         self,
         fitted: FittedModel,
         attributes: Sequence[int],
-        among: "_FirstRows",
-        sampled: "_FirstRows",
+        among: _FirstRows,
+        sampled: _FirstRows,
     ) -> None:
         super().__init__(fitted, sorted(attributes))
         self._among, self._sampled = among, sampled
@@ -57,7 +58,7 @@ class JointGranulation(TableGranulation):
             _FirstRows(fitted, _SAMPLED_ROWS) if size > EXACT_TRIAL_ROWS else whole,
         )
 
-    def add(self, attributes: Sequence[int]) -> "JointGranulation":
+    def add(self, attributes: Sequence[int]) -> JointGranulation:
         """The granules under these attributes too."""
         return JointGranulation(
             self.fitted, [*self.attributes, *attributes], self._among, self._sampled
@@ -106,7 +107,7 @@ class JointGranulation(TableGranulation):
         parts = [[scale.weigh(it & agreeing), scale.weigh(it & ~agreeing)] for it in granules]
         return np.stack(parts, axis=1)
 
-    def sample(self) -> "JointGranulation":
+    def sample(self) -> JointGranulation:
         """The granules among only the first rows."""
         return JointGranulation(self.fitted, self.attributes, self._sampled, self._sampled)
 

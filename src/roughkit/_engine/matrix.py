@@ -25,10 +25,10 @@ class BitMatrix(Granulation):
     def __len__(self) -> int:
         return len(self.sets)
 
-    def __and__(self, other: "BitMatrix") -> "BitMatrix":
+    def __and__(self, other: BitMatrix) -> BitMatrix:
         return self._like(self.sets & other.sets)
 
-    def __or__(self, other: "BitMatrix") -> "BitMatrix":
+    def __or__(self, other: BitMatrix) -> BitMatrix:
         return self._like(self.sets | other.sets)
 
     def rows(self, xs: Integers) -> Words:
@@ -39,34 +39,34 @@ class BitMatrix(Granulation):
         """The objects that the chosen reach by following sets; or, backward, that reach them."""
         return self.transposed().reach(chosen) if backward else super().reach(chosen)
 
-    def first_outside(self, other: "BitMatrix") -> tuple[int, int] | None:
+    def first_outside(self, other: BitMatrix) -> tuple[int, int] | None:
         """The first pair that the other relation lacks."""
         outside = self._like(self.sets & ~other.sets)
         xs = np.flatnonzero(outside.sets.any(axis=1))
         return (int(xs[0]), int(outside.members(xs[0])[0])) if len(xs) else None
 
-    def then(self, other: "BitMatrix") -> "BitMatrix":
+    def then(self, other: BitMatrix) -> BitMatrix:
         """The composition: for each x, the union of the other's sets over the set of x."""
         return self._like(_combine(self.sets, other.sets, intersect=False))
 
-    def transposed(self) -> "BitMatrix":
+    def transposed(self) -> BitMatrix:
         """For each y, the x whose set holds y."""
         return self._like(bits.transpose(self.sets, len(self)))
 
-    def common(self) -> "BitMatrix":
+    def common(self) -> BitMatrix:
         """For each x, the intersection of the sets that hold x; empty if none does."""
         holders = self.transposed().sets
         result = _combine(holders, self.sets, intersect=True)
         result[~holders.any(axis=1)] = 0
         return self._like(result)
 
-    def equal(self) -> "BitMatrix":
+    def equal(self) -> BitMatrix:
         """For each x, the y whose set equals that of x."""
         first: dict[bytes, int] = {}
         labels = np.array([first.setdefault(row.tobytes(), x) for x, row in enumerate(self.sets)])
         return self._like(Partition(labels).rows(np.arange(len(self))))
 
-    def overlapping(self, operator: Operator) -> "BitMatrix":
+    def overlapping(self, operator: Operator) -> BitMatrix:
         """For each x, the y whose set has `operator.needed` of its members in that of x."""
         holders = self.transposed().sets
         if operator.kind == "C":
@@ -89,7 +89,7 @@ class BitMatrix(Granulation):
             result |= bits.pack(sizes[None] == 0)
         return self._like(result)
 
-    def _like(self, sets: Words) -> "BitMatrix":
+    def _like(self, sets: Words) -> BitMatrix:
         return BitMatrix(sets, self.weights)
 
 

@@ -1,6 +1,7 @@
 """The granules of a table whose attributes and decision are all equivalences: a partition."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from roughkit._engine.fitted import FittedModel
 from roughkit._engine.indexed import TableGranulation
 from roughkit.arrays import Codes, Floats, Integers
 from roughkit.compiler import inline, kernel, scramble
-from roughkit.execution import cached_property, map_slices
+from roughkit.execution import map_slices
 
 _KEY_BITS = 63
 _FEWEST_SAMPLED, _MOST_SAMPLED = 1024, 32768
@@ -28,7 +29,7 @@ class _Blocks(NamedTuple):
     bounds: Integers
     """Where each block starts in `rows`, and where the last ends."""
 
-    def refined(self, encoded: EncodedRows, attributes: Sequence[int]) -> "_Blocks":
+    def refined(self, encoded: EncodedRows, attributes: Sequence[int]) -> _Blocks:
         """The blocks under these attributes too."""
         blocks, starts, left = self, encoded.relations.starts, list(attributes)
         while left and len(blocks.rows):
@@ -42,7 +43,7 @@ class _Blocks(NamedTuple):
             )
         return blocks
 
-    def _by_halves(self, encoded: EncodedRows, attribute: int) -> "_Blocks":
+    def _by_halves(self, encoded: EncodedRows, attribute: int) -> _Blocks:
         """Refine each half of the blocks apart, if blocks and values overflow one sort key."""
         (rows, bounds), middle = self, len(self.bounds) // 2
         at = bounds[middle]
@@ -51,7 +52,7 @@ class _Blocks(NamedTuple):
         joined = np.concatenate((first.bounds[:-1], second.bounds + len(first.rows)))
         return _Blocks(np.concatenate((first.rows, second.rows)), joined)
 
-    def split(self, encoded: EncodedRows, attributes: Sequence[int]) -> "_Blocks":
+    def split(self, encoded: EncodedRows, attributes: Sequence[int]) -> _Blocks:
         """`refined` by one sort, for attributes that fit in a key. It drops consistent blocks."""
         codes, rows, shift = encoded.small_codes, self.rows, len(self.rows).bit_length()
         keys, order = np.empty(len(rows), np.int64), np.array(attributes, np.int64)
@@ -84,7 +85,7 @@ class PartitionGranulation(TableGranulation):
             return cls(fitted, [], _Blocks(rows[:0], np.array([0])))
         return cls(fitted, [], _Blocks(rows, np.array([0, len(rows)])))
 
-    def add(self, attributes: Sequence[int]) -> "PartitionGranulation":
+    def add(self, attributes: Sequence[int]) -> PartitionGranulation:
         """The granules under these attributes too."""
         larger = [*self.attributes, *attributes]
         return PartitionGranulation(self.fitted, larger, self._blocks, len(attributes))
@@ -115,7 +116,7 @@ class PartitionGranulation(TableGranulation):
         )
         return found or self.scores, True
 
-    def sample(self) -> "PartitionGranulation":
+    def sample(self) -> PartitionGranulation:
         """The blocks among only the first rows in shuffled order."""
         shuffled, (rows, bounds) = self.fitted.rows.shuffled, self._blocks
         chosen = np.zeros(len(shuffled), bool)

@@ -42,7 +42,7 @@ class Boxes(NamedTuple):
     keys: Integers
     ends: Codes
 
-    def only(self, attributes: Sequence[int]) -> "Boxes":
+    def only(self, attributes: Sequence[int]) -> Boxes:
         """The boxes for a scan that uses only some attributes."""
         kept = np.isin(self.keys, attributes)
         return Boxes(self.keys[kept], self.ends.compress(kept, axis=1))
@@ -126,7 +126,7 @@ class IndexedRows(NamedTuple):
         counts: Codes,
         weights: Integers,
         used: Integers | None = None,
-    ) -> "IndexedRows":
+    ) -> IndexedRows:
         """Index rows by the `used` attributes, or all, given how many rows have each value."""
         decisions, copies = relations.codes[-1], weights - 1
         firsts = np.arange(0, len(decisions), simd.BITS)

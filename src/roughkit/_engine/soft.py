@@ -49,7 +49,7 @@ class SoftGranules:
         self._vote, self._levels, self._depths = vote, levels, depths
 
     @classmethod
-    def start(cls, decision: Column, groups: Integers | None) -> "SoftGranules":
+    def start(cls, decision: Column, groups: Integers | None) -> SoftGranules:
         """The granules under no attribute, in which all rows outside the group have weight 1."""
         size = len(decision.codes)
         groups = np.arange(size) if groups is None else groups
@@ -57,7 +57,7 @@ class SoftGranules:
         levels[:, 0] = bits.pack(groups[:, None] != groups)
         return cls(_vote_on(decision), levels, np.zeros(size, np.int64))
 
-    def add(self, granules: TableGranulation, attribute: int, halvings: int) -> "SoftGranules":
+    def add(self, granules: TableGranulation, attribute: int, halvings: int) -> SoftGranules:
         """The granules with one more attribute."""
         levels, depths = np.empty_like(self._levels), self._depths.copy()
         query = granules.fitted.index.whole.query(np.arange(len(depths)), np.array([attribute]))

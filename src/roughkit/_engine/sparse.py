@@ -36,10 +36,10 @@ class SparseMatrix(Granulation):
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
-    def __and__(self, other: "SparseMatrix") -> "SparseMatrix":
+    def __and__(self, other: SparseMatrix) -> SparseMatrix:
         return SparseMatrix(self.matrix.multiply(other.matrix))
 
-    def __or__(self, other: "SparseMatrix") -> "SparseMatrix":
+    def __or__(self, other: SparseMatrix) -> SparseMatrix:
         return SparseMatrix(self.matrix + other.matrix)
 
     def rows(self, xs: Integers) -> Words:
@@ -80,26 +80,26 @@ class SparseMatrix(Granulation):
         """Which objects are in their own set."""
         return self.matrix.diagonal()
 
-    def first_outside(self, other: "SparseMatrix") -> tuple[int, int] | None:
+    def first_outside(self, other: SparseMatrix) -> tuple[int, int] | None:
         """The first pair that the other relation lacks."""
         xs, ys = (self.matrix > other.matrix).nonzero()
         return (int(xs[0]), int(ys[xs == xs[0]].min())) if len(xs) else None
 
-    def transposed(self) -> "SparseMatrix":
+    def transposed(self) -> SparseMatrix:
         """For each y, the x whose set holds y."""
         return SparseMatrix(self.matrix.T.tocsr())
 
-    def then(self, other: "SparseMatrix") -> "SparseMatrix":
+    def then(self, other: SparseMatrix) -> SparseMatrix:
         """The composition: for each x, the union of the other's sets over the set of x."""
         return self._product(other, None)
 
-    def common(self) -> "SparseMatrix":
+    def common(self) -> SparseMatrix:
         """For each x, the intersection of the sets that hold x; empty if none does."""
         holders = self.transposed()
         sizes = holders._sizes()
         return holders._product(self, lambda x, _, shared: shared == sizes[x])
 
-    def equal(self) -> "SparseMatrix":
+    def equal(self) -> SparseMatrix:
         """For each x, the y whose set equals that of x."""
         sizes = self._sizes()
         same = self._product(
@@ -107,7 +107,7 @@ class SparseMatrix(Granulation):
         )
         return same | self._all_pairs(sizes == 0, sizes == 0)
 
-    def overlapping(self, operator: Operator) -> "SparseMatrix":
+    def overlapping(self, operator: Operator) -> SparseMatrix:
         """For each x, the y whose set has `operator.needed` of its members in that of x."""
         if operator.kind == "E":
             return self.then(self.transposed())
@@ -118,11 +118,11 @@ class SparseMatrix(Granulation):
     def _sizes(self) -> Integers:
         return np.diff(self.matrix.indptr).astype(np.int64)
 
-    def _all_pairs(self, xs: Mask, ys: Mask) -> "SparseMatrix":
+    def _all_pairs(self, xs: Mask, ys: Mask) -> SparseMatrix:
         _check_pairs(int(xs.sum()) * int(ys.sum()), "its empty neighborhoods match so many others")
         return SparseMatrix(sparse.csr_array(xs[:, None]) @ sparse.csr_array(ys[None]))
 
-    def _product(self, other: "SparseMatrix", rule: Rule | None) -> "SparseMatrix":
+    def _product(self, other: SparseMatrix, rule: Rule | None) -> SparseMatrix:
         """The pairs in the composition with `other` that pass `rule`, a few lines at a time."""
         right = other.matrix.astype(np.int32) if rule else other.matrix
 

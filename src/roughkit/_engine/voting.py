@@ -35,7 +35,7 @@ class MemberCounter:
         places = np.repeat(np.arange(len(members)), list(map(len, members)))
         self._members = bits.from_pairs(places, np.concatenate(members), len(members), size)
         self._classes = classes
-        self._class_sets = bits.from_pairs(classes, np.arange(size), classes.max() + 1, size)
+        self._class_sets = bits.from_pairs(classes, np.arange(size), int(classes.max()) + 1, size)
         # A missing or unseen value in a column that had no missing values matches every row.
         starts, intervals = whole.relations.starts, whole.relations.intervals.copy()
         complete = np.flatnonzero(fitted.encoded.counts[starts[:-2]] == 0)

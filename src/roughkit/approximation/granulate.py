@@ -1,6 +1,7 @@
 """Building the approximation space of a table under a model."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 from roughkit._engine import Partition, TableGranulation, fit_model, merge_rows
@@ -9,7 +10,7 @@ from roughkit.approximation.universe import Objects, Universe, degrees_of
 from roughkit.arrays import Floats
 from roughkit.data.names import Names
 from roughkit.data.table import Table, check_table
-from roughkit.execution import cached_property, threads
+from roughkit.execution import threads
 from roughkit.relations.model import ColumnOptions, Model
 
 

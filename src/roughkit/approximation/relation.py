@@ -293,7 +293,7 @@ def checked_square(matrix: Any, universe: Iterable[Any] | None) -> tuple[Any, Un
 def _as_pair(pair: Any) -> tuple[Any, Any]:
     try:
         x, y = pair
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{pair!r} is not a pair of objects") from None
     return x, y
 

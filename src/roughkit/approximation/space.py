@@ -112,7 +112,7 @@ class Space(Summarized):
         self.objects, self.granulation, self.name = universe, granulation, name
 
     @staticmethod
-    def from_partition(labels: Any, universe: Iterable[Any] | None = None) -> "Space":
+    def from_partition(labels: Any, universe: Iterable[Any] | None = None) -> Space:
         """Build the space whose granules are the blocks of a partition.
 
         Args:
@@ -210,7 +210,7 @@ class Space(Summarized):
         """
         return self.objects.membership(concept)
 
-    def meet(self, other: "Space") -> "Space":
+    def meet(self, other: Space) -> Space:
         """Intersect each object's granule with its granule in another space.
 
         Args:
@@ -233,7 +233,7 @@ class Space(Summarized):
             objects, self.granulation.meet(other.granulation), f"{self.name} ∩ {other.name}"
         )
 
-    def is_finer(self, other: "Space") -> bool:
+    def is_finer(self, other: Space) -> bool:
         """Test whether each granule lies inside the same object's granule in another space.
 
         Args:

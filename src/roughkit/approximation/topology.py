@@ -164,7 +164,7 @@ class Topology:
             else:
                 return
 
-    def is_finer(self, other: "Topology") -> bool:
+    def is_finer(self, other: Topology) -> bool:
         """Test whether every set that is open in another topology is open in this one.
 
         Args:
@@ -202,7 +202,7 @@ class Topology:
                 doubtful &= ~alike
         return True
 
-    def is_coarser(self, other: "Topology") -> bool:
+    def is_coarser(self, other: Topology) -> bool:
         """Test whether every set that is open in this topology is open in another.
 
         Args:

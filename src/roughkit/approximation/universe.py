@@ -165,11 +165,11 @@ class Universe:
             raise InputError(f"{what} has the shape {values.shape}, for {len(self):,} objects")
         return values
 
-    def has_order_of(self, other: "Universe") -> bool:
+    def has_order_of(self, other: Universe) -> bool:
         """Whether both have the same objects in the same order."""
         return self is other or np.array_equal(self._labels, other._labels)
 
-    def common(self, other: "Universe") -> "Universe":
+    def common(self, other: Universe) -> Universe:
         """This universe or the other, whichever has weights. They must otherwise be the same."""
         if not self.has_order_of(other):
             odd = set(self.labels()) ^ set(other.labels())
@@ -196,7 +196,7 @@ def _as_numbers(items: Array | list[Any]) -> Array | None:
 def _as_degrees(items: Any) -> Floats:
     try:
         return np.array(items, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("a concept is a set of objects, or a number per object") from None
 
 

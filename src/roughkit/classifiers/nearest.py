@@ -105,4 +105,4 @@ class NearestGranules(Predictor):
         """For rows aligned with `columns`, the prediction and its share of the votes."""
         shares = self.probabilities(rows)
         best = shares[np.arange(rows.size), self.best(shares)].tolist()
-        return list(map(Neighbours, self.guesses(rows), best))
+        return list(map(Neighbours, self.guesses(rows), best, strict=True))

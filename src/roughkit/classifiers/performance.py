@@ -148,7 +148,8 @@ def wilson(
     if weights is not None or groups is not None:
         own = np.ones(int(size)) if weights is None else weights[among]
         units = own if groups is None else np.bincount(groups[among], own)
-        share, size = np.average(hits[among], weights=own), units.sum() ** 2 / (units @ units)
+        share = np.average(hits[among], weights=own)
+        size = float(units.sum() ** 2 / (units @ units))
     middle = share + _Z**2 / (2 * size)
     reach = _Z * math.sqrt(max(0, share * (1 - share)) / size + _Z**2 / (4 * size**2))
     low, high = (float(it / (1 + _Z**2 / size)) for it in (middle - reach, middle + reach))

@@ -92,7 +92,7 @@ def run(
     running.show(work)
 
 
-def _read_relation(file: Path, table: options.TableOptions) -> "rk.Relation":
+def _read_relation(file: Path, table: options.TableOptions) -> rk.Relation:
     from roughkit.io.pairs import read_pairs
 
     lines = [cells for _, cells in read_pairs(file, table.reading)]

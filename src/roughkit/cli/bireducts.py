@@ -45,7 +45,7 @@ def run(
         options.refuse("is for bireducts that are drawn at random", seed=seed or None)
     picture = Plot(plot, file, model.tolerances)
 
-    def find(data: "rk.Table", chosen: "rk.Model") -> "rk.Bireducts":
+    def find(data: rk.Table, chosen: rk.Model) -> rk.Bireducts:
         if all or gamma:
             return rk.list_bireducts(data, chosen, epsilon=epsilon, gamma=gamma, **vars(limits))
         if order is None:

@@ -51,7 +51,7 @@ def run(
     running.show(work)
 
 
-def _added(found: "rk.Granules", rows: list[int], dropped: int) -> dict[str, list[Any]]:
+def _added(found: rk.Granules, rows: list[int], dropped: int) -> dict[str, list[Any]]:
     """Each row's granule, empty if it is in none, and whether it is a representative."""
     labels: list[int | None] = [None] * (len(rows) + dropped)
     flags, granules = [False] * len(labels), set(found.granule_labels.tolist())

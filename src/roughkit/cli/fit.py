@@ -98,7 +98,7 @@ def run(
 
 def _parameters(
     given: options.ModelOptions,
-    model: "Model",
+    model: Model,
     limits: options.RuleOptions,
     class_weight: str | None,
 ) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def _parameters(
 
 def _learn(
     method: str,
-    model: "Model",
+    model: Model,
     limits: options.RuleOptions,
     seed: int,
     parameters: dict[str, Any],

@@ -35,7 +35,7 @@ COMMANDS = {
 }
 
 
-def build_app() -> "App":
+def build_app() -> App:
     """The application. A command's module is loaded only when it runs."""
     from cyclopts import App, Parameter
 

@@ -52,7 +52,7 @@ def _order(text: str, names: list[str]) -> Any:
     return split([text])
 
 
-def note_weights(table: "Table") -> None:
+def note_weights(table: Table) -> None:
     """Say that shares are by weight, for a command whose result does not."""
     from roughkit.data.description import BY_WEIGHT
 
@@ -60,7 +60,7 @@ def note_weights(table: "Table") -> None:
         terminal.note(BY_WEIGHT)
 
 
-def note_leaks(table: "Table", model: "Model") -> None:
+def note_leaks(table: Table, model: Model) -> None:
     """Name the possible leaks on standard error, for a command whose result has no verdict."""
     if table.decision is not None:
         from roughkit.selection.evidence import Evidence
@@ -112,7 +112,7 @@ class FormOptions:
     """Let letter case tell labels apart in ordinary words too."""
 
     @property
-    def reading(self) -> "ReadOptions":
+    def reading(self) -> ReadOptions:
         """The options for the file's form."""
         from roughkit.data.source import ReadOptions
 
@@ -132,7 +132,7 @@ class FormOptions:
             keep_case=self.keep_case,
         )
 
-    def new_rows(self, file: Path, schema: "Schema", *, keep_cells: bool = False) -> "Source":
+    def new_rows(self, file: Path, schema: Schema, *, keep_cells: bool = False) -> Source:
         """The columns of a file, read through the schema of another."""
         from roughkit.io.formats import read_source
 
@@ -176,11 +176,11 @@ class TableOptions(FormOptions, RoleOptions):
         usable = [] if is_graph(file) else ["encoding", "separator", "header"]
         refuse("needs a table, but this file lists pairs", self, but=usable, **others)
 
-    def read(self, file: Path, *, needs_target: bool = True, quiet: bool = False) -> "Table":
+    def read(self, file: Path, *, needs_target: bool = True, quiet: bool = False) -> Table:
         """The table in a file."""
         return self.build(self.source(file, quiet=quiet), needs_target=needs_target, quiet=quiet)
 
-    def source(self, file: Path, *, quiet: bool = False, keep_cells: bool = False) -> "Source":
+    def source(self, file: Path, *, quiet: bool = False, keep_cells: bool = False) -> Source:
         """The columns of a file. What reading decided goes to standard error."""
         from roughkit.data.ordinal import Orders
         from roughkit.io.formats import read_source
@@ -202,7 +202,7 @@ class TableOptions(FormOptions, RoleOptions):
             terminal.note(line)
         return source
 
-    def build(self, source: "Source", *, needs_target: bool = True, quiet: bool = False) -> "Table":
+    def build(self, source: Source, *, needs_target: bool = True, quiet: bool = False) -> Table:
         """The table of some columns. What that decided goes to standard error."""
         from roughkit.data import roles
         from roughkit.data.table import Table
@@ -220,7 +220,7 @@ class TableOptions(FormOptions, RoleOptions):
             terminal.note(line)
         return table
 
-    def read_distributed(self, file: Path) -> "Table | None":
+    def read_distributed(self, file: Path) -> Table | None:
         """The table read onto the cluster; None unless it is plain Parquet with a known target."""
         from roughkit._engine import spread_table
         from roughkit.io import files, parquet
@@ -276,7 +276,7 @@ class ModelOptions:
     tolerances: Path | None = None
     """A TOML file of radii, similar values and missing-value semantics, per column."""
 
-    def build(self, missing: str = "unknown") -> "Model":
+    def build(self, missing: str = "unknown") -> Model:
         """The model, with `missing` as the missing-value semantics unless --missing is given."""
         from roughkit.relations.model import Model
 
@@ -403,7 +403,7 @@ class GroupOptions:
     no_group: bool = False
     """Do not take an identifier that repeats as the group."""
 
-    def grouped(self, table: "Table") -> "Grouped":
+    def grouped(self, table: Table) -> Grouped:
         """The table with the group of each row. A note names a column that was taken unasked."""
         from roughkit.selection.groups import with_groups
 
@@ -440,7 +440,7 @@ class TrustOptions(GroupOptions):
         if not self.cross_validate:
             refuse("needs --cross-validate", folds=self.folds)
 
-    def validate(self, table: "Table", model: "Model", **options: Any) -> Summarized | None:
+    def validate(self, table: Table, model: Model, **options: Any) -> Summarized | None:
         """The cross-validation, if it was asked for."""
         if not self.cross_validate:
             return None

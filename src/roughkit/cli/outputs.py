@@ -65,7 +65,7 @@ class Output:
         *,
         needs_target: bool = True,
         whole: bool = False,
-    ) -> "Table":
+    ) -> Table:
         """The table in a file. If `whole`, the columns that are set aside will be written too."""
         source = table.source(file, keep_cells=bool(self._path))
         data = table.build(source, needs_target=needs_target)
@@ -79,7 +79,7 @@ class Output:
             check_columns(source, names, self._path)
         return data
 
-    def keep(self, source: "Source") -> "Source":
+    def keep(self, source: Source) -> Source:
         """Note a file's columns, all of which will be written."""
         if self._path:
             from roughkit.io.write import check_columns

@@ -27,7 +27,7 @@ class Rows(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, known: Sequence[Column], new: Mapping[str, Column], size: int) -> "Rows":
+    def of(cls, known: Sequence[Column], new: Mapping[str, Column], size: int) -> Rows:
         """Match columns of the same types by name. One that is not in `new` is all missing."""
         return cls(known, [_aligned(old, new.get(old.name), size) for old in known], size)
 
@@ -39,7 +39,7 @@ class Rows(NamedTuple):
             np.concatenate(([np.nan], values)).take(new.codes, out=line)
         return matrix
 
-    def part(self, rows: Integers) -> "Rows":
+    def part(self, rows: Integers) -> Rows:
         """Some of the rows, by position."""
         columns = [it._replace(codes=it.codes[rows]) for it in self.columns]
         return Rows(self.known, columns, len(rows))

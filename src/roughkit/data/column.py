@@ -38,7 +38,7 @@ class Notation(NamedTuple):
     spellings: tuple[tuple[str, str], ...] = ()
     value_labels: tuple[tuple[Any, str], ...] = ()
 
-    def over(self, learnt: "Notation") -> "Notation":
+    def over(self, learnt: Notation) -> Notation:
         """This notation, with a learnt one filling in what it leaves open."""
         merged = Notation(*(own or old for own, old in zip(self, learnt, strict=True)))  # type: ignore[arg-type]
         return merged._replace(na=(*learnt.na, *self.na), not_na=(*learnt.not_na, *self.not_na))
@@ -86,7 +86,7 @@ class Column(NamedTuple):
     notation: Notation = PLAIN
 
     @classmethod
-    def unusable(cls, name: str, size: int, what: str) -> "Column":
+    def unusable(cls, name: str, size: int, what: str) -> Column:
         """A column whose cells cannot be compared, such as lists. It is set aside."""
         codes, reason = np.zeros(size, np.int32), f"it holds {what}"
         return cls(name, codes, np.empty(0, object), np.array([size]), False, aside=reason)
@@ -196,11 +196,11 @@ class Column(NamedTuple):
             codes.append(max(0, place + 1 - len(absent)))
         return codes
 
-    def without_rows(self) -> "Column":
+    def without_rows(self) -> Column:
         """The name, type and values alone: what is needed to encode new rows."""
         return self._replace(codes=self.codes[:0].copy())
 
-    def take(self, rows: Array | slice) -> "Column":
+    def take(self, rows: Array | slice) -> Column:
         """The column for some rows, recoded without the values that those rows do not have."""
         codes = self.codes[rows]
         counts = np.bincount(codes, minlength=len(self.counts))

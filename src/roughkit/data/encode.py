@@ -29,7 +29,10 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
         parts = map_slices(lambda it: _look_up(names[it], block[it], low, high), *block.shape)
     elif block.dtype == np.float64 and size >= _WORTH_A_KERNEL:
         parts = map_slices(
-            lambda it: list(map(_by_hash, names[it], block[it])), len(block), 20 * size, longest=4
+            lambda it: list(map(_by_hash, names[it], block[it], strict=True)),
+            len(block),
+            20 * size,
+            longest=4,
         )
     else:
         parts = map_slices(
@@ -233,7 +236,7 @@ def looked_up(lookup: Codes, indices: Array, size: int) -> tuple[Codes, Integers
 def _is_missing(label: Any) -> bool:
     try:
         return label is None or bool(label != label)
-    except (TypeError, decimal.InvalidOperation):  # pandas.NA, or a signalling NaN
+    except TypeError, decimal.InvalidOperation:  # pandas.NA, or a signalling NaN
         return True
 
 

@@ -54,7 +54,7 @@ def columns_of(data: Any, reading: ReadOptions | None = None) -> list[Column]:
         if frame.implementation.is_polars():
             return with_index_aside(from_polars(frame.to_native()), None)
         table = frame.to_arrow()
-        columns = list(map(_from_arrow, table.column_names, table.columns))
+        columns = list(map(_from_arrow, table.column_names, table.columns, strict=True))
         return with_index_aside(columns, (table.schema.metadata or {}).get(b"pandas"))
     if hasattr(data, "toarray"):
         raise InputError("a sparse matrix is not supported; pass its .toarray()")
@@ -106,7 +106,7 @@ def with_index_aside(columns: list[Column], metadata: str | bytes | None) -> lis
     """Mark the columns in which pandas or Dask stored a frame's index."""
     try:
         named = {it for it in json.loads(metadata or "")["index_columns"] if isinstance(it, str)}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         named = set()
     return [
         it._replace(aside="the stored index of a frame")
@@ -239,7 +239,7 @@ def _from_pandas_series(name: str, series: Any) -> Column:
         return encode_numbers([name], floats[None])[0]
     try:
         indices, labels = series.factorize()
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         return Column.unusable(name, len(series), _NESTED)
     column = encode_labels(name, indices, labels.tolist())
     if dtype.name != "category":
@@ -255,7 +255,7 @@ def _with_categories(column: Column, categories: list[Any], *, ordered: bool) ->
     return as_ordinal(column, None) if ordered and len(column.categories) > 1 else column
 
 
-def from_polars(frame: "pl.DataFrame") -> list[Column]:
+def from_polars(frame: pl.DataFrame) -> list[Column]:
     """Encode a Polars frame a few columns at a time, so that it is never copied whole."""
     series, longest = frame.get_columns(), max(1, _CELLS_AT_ONCE // max(1, len(frame)))
     parts = map_slices(
@@ -264,7 +264,7 @@ def from_polars(frame: "pl.DataFrame") -> list[Column]:
     return [column for part in parts for column in part]
 
 
-def _from_series(batch: "list[pl.Series]") -> list[Column]:
+def _from_series(batch: list[pl.Series]) -> list[Column]:
     import polars as pl
 
     columns: dict[str, Column] = {}
@@ -298,7 +298,7 @@ def _from_series(batch: "list[pl.Series]") -> list[Column]:
     return [columns[series.name] for series in batch]
 
 
-def factorize(series: "pl.Series") -> "tuple[Codes, pl.Series]":
+def factorize(series: pl.Series) -> tuple[Codes, pl.Series]:
     """Each row's index into the distinct values, and those values. A null gets their count."""
     import polars as pl
 

@@ -229,7 +229,7 @@ class Schema(Summarized):
         left = {fold(name): name for name in names if name not in found} if by_name else {}
         return found | {left[fold(n)]: it for n, it in by_name.items() if left and fold(n) in left}
 
-    def needing(self, attributes: Sequence[str]) -> "Schema":
+    def needing(self, attributes: Sequence[str]) -> Schema:
         """Set aside all attributes but some, and so forget their labels.
 
         Args:

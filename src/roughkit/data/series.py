@@ -19,7 +19,7 @@ _NATIVE_LABELS = {str}, {bool}, {bytes}, {datetime.time}
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6}
 
 
-def as_series(column: Column, *, text: bool) -> "pl.Series":
+def as_series(column: Column, *, text: bool) -> pl.Series:
     """A column as a series with nulls. It is text if `text`, or if Polars has no fitting type."""
     import polars as pl
 
@@ -57,7 +57,7 @@ def _text(label: Any) -> str:
     return f"{label:f}" if isinstance(label, decimal.Decimal) else str(label)
 
 
-def as_text(series: "pl.Series") -> "pl.Series":
+def as_text(series: pl.Series) -> pl.Series:
     """The text of each value, to the last digit."""
     import polars as pl
 
@@ -70,12 +70,12 @@ def as_text(series: "pl.Series") -> "pl.Series":
     return series.cast(pl.String)
 
 
-def storage_of(series: "pl.Series") -> "pl.Series":
+def storage_of(series: pl.Series) -> pl.Series:
     """The plain values of an Arrow extension type; any other series as it is."""
     return series.ext.storage() if hasattr(series.dtype, "ext_storage") else series
 
 
-def as_typed_series(column: Column) -> "pl.Series":
+def as_typed_series(column: Column) -> pl.Series:
     """A column as a series whose type says how it is compared: by distance, equality or order."""
     import polars as pl
 

@@ -43,7 +43,7 @@ class Source:
     columns: list[Column]
     declared: Declarations = field(default_factory=Declarations)
     notes: list[str] = field(default_factory=list)
-    original: "Grid | pl.DataFrame | None" = None
+    original: Grid | pl.DataFrame | None = None
 
     @property
     def is_typed(self) -> bool:
@@ -73,11 +73,11 @@ class ReadOptions:
     nominal: Names = None
     numeric: Names = None
     ordinal: Orders = field(default_factory=lambda: Orders.of(None))
-    schema: "Schema | None" = None
+    schema: Schema | None = None
 
     @classmethod
     def for_types(
-        cls, nominal: Names, numeric: Names, ordinal: Ordinal, schema: "Schema | None", **form: Any
+        cls, nominal: Names, numeric: Names, ordinal: Ordinal, schema: Schema | None, **form: Any
     ) -> Self:
         """The options, from the arguments that `Table` takes for types."""
         types: dict[str, Any] = {"nominal": as_choice(nominal), "numeric": as_choice(numeric)}

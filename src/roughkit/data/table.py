@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,14 +25,13 @@ from roughkit.summary import Summarized, Summary, counted
 if TYPE_CHECKING:
     import polars as pl
 
-Answer = TypeVar("Answer")
-Mapper = Callable[[list[Column], list[int]], Answer]
+type Mapper[Answer] = Callable[[list[Column], list[int]], Answer]
 
 
 class Columns(dict[str, Column]):
     """A table's columns by name. A distributed table has a store with the same methods."""
 
-    def apply(self, names: Sequence[str], function: Mapper[Answer]) -> Iterable[Answer]:
+    def apply[Answer](self, names: Sequence[str], function: Mapper[Answer]) -> Iterable[Answer]:
         """Call `function` with the named columns and their positions in `names`.
 
         There is one result per column partition, so a table in memory gives exactly one.
@@ -154,7 +153,7 @@ class Table(Summarized):
     def _place(self, objects: Integers, weights: Floats | None) -> None:
         self.objects, self.weights, self.relative_weights = objects, weights, relative(weights)
 
-    def _place_as(self, other: "Table", rows: Array) -> None:
+    def _place_as(self, other: Table, rows: Array) -> None:
         self._place(other.objects[rows], None if other.weights is None else other.weights[rows])
 
     @property
@@ -272,7 +271,7 @@ class Table(Summarized):
         without: Names = None,
         decided: bool = True,
         weights: Array | None = None,
-    ) -> "Table":
+    ) -> Table:
         """Select rows, or set columns aside.
 
         Types are not inferred again, and rows keep their numbers in `objects`. An attribute that
@@ -320,7 +319,7 @@ class Table(Summarized):
         table.set_aside = dict.fromkeys(sorted(gone), "excluded") | self.set_aside
         return table
 
-    def with_columns(self, attributes: Sequence[Column], decision: Column | None) -> "Table":
+    def with_columns(self, attributes: Sequence[Column], decision: Column | None) -> Table:
         """Make a table of the same rows from other columns, which are already encoded.
 
         Args:
@@ -337,7 +336,7 @@ class Table(Summarized):
         table._schema = None
         return table
 
-    def pick(self, names: Sequence[str], decision: Column, rows: Array) -> "Table":
+    def pick(self, names: Sequence[str], decision: Column, rows: Array) -> Table:
         """Copy some attributes and rows into a table in memory, even from a distributed table.
 
         Args:
@@ -355,7 +354,7 @@ class Table(Summarized):
         table._place_as(self, rows)
         return table.subset(without=[name for name in names if not len(taken[name].values)])
 
-    def keeping(self, attributes: Names) -> "Table":
+    def keeping(self, attributes: Names) -> Table:
         """Restrict the table to some of its attributes, such as a reduct.
 
         The columns are shared, not copied. The attributes stay in the table's order, and the
@@ -445,7 +444,7 @@ class Table(Summarized):
         decision = self.required_decision()
         return {label: decision.codes == code for code, label in enumerate(decision.labels(), 1)}
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> "pl.DataFrame":  # noqa: UP037 (`inspect.signature` would evaluate it)
         """Convert the attributes and the decision to a Polars frame.
 
         Returns:

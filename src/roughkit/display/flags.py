@@ -36,7 +36,7 @@ def _as_flag(match: re.Match[str]) -> str:
         return _CALLS.get(match[1], match[0])
     try:
         value, flag = ast.literal_eval(match[2] or "True"), match[1].replace("_", "-")
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return match[0]
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"

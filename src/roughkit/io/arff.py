@@ -97,14 +97,16 @@ def _attribute(number: int, text: str) -> _Attribute:
     if word == "date":
         java = _unquote(_fields(kind[4:])[0]) or "yyyy-MM-dd'T'HH:mm:ss"
         form = re.sub(r"'([^']*)'|([a-zA-Z])\2*", _directive, java.replace("%", "%%"))
+        year = "" if re.search("%[Yy]", form) else "1900 "  # `strptime` takes no day without one
 
         def to_iso(value: str) -> str:
             if "%f" in form:  # Java counts milliseconds, so .5 is .005
                 value = _SHORT_MILLISECONDS.sub(lambda it: it[0].zfill(3), value)
             try:
-                return str(datetime.datetime.strptime(value, form)).removesuffix(" 00:00:00")
-            except (ValueError, re.error):
+                time = datetime.datetime.strptime(year + value, "%Y " * bool(year) + form)
+            except ValueError, re.error:
                 raise ValueError(f"is not a date of the form {java}") from None
+            return str(time).removesuffix(" 00:00:00")
 
         return _Attribute(name, True, "1970-01-01", to_iso)
     raise InputError(

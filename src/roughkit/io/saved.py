@@ -32,7 +32,7 @@ def reading_model(path: Path) -> Iterator[dict[str, Any]]:
             content = json.loads(bytes(read_bytes(path)))
         except InputError:
             raise
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise InputError(
                 "it is no saved model, or it is truncated: it is not whole JSON"
             ) from None

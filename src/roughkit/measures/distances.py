@@ -277,10 +277,11 @@ def flows(space: Space, other: Space, concept: Any = None) -> Flows:
     (rows, left), (columns, right) = _blocks(space), _blocks(other)
     shape = len(rows), len(columns)
     check_memory(48.0 * shape[0] * shape[1], "the matrix of flows", "space_distance needs none")
-    counts, sizes, masses = (
+    sums: list[Array] = [
         np.bincount(left * shape[1] + right, summed, shape[0] * shape[1]).reshape(shape)
         for summed in (None, weights, degrees * weights)
-    )
+    ]
+    counts, sizes, masses = sums
     apart = masses.sum(axis=1)[:, None] + masses.sum(axis=0)
     distances = sizes * without_rounding(apart - 2 * masses, apart) / len(space) ** 2
     return Flows(space.objects.labels(rows), space.objects.labels(columns), counts, distances)

@@ -63,7 +63,7 @@ class Peaks(Summarized):
     keys: list[Any]
     labels: list[int]
     cutoff: float
-    within: "list[Peaks] | None" = None
+    within: list[Peaks] | None = None
 
     def summary(self) -> Summary:
         """Describe the clusters for display.

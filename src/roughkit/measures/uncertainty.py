@@ -249,7 +249,7 @@ def _measure(
         "entropy_roughness": roughness * rough_entropy,
         "fuzziness": 4 * np.mean(means * (1 - means) * weights),
         "fuzzy_granularity": max(0.0, (masses + np.where(is_own, -own, own)) @ weights) / size**2,
-        "information": max(0.0, (own.sum() - masses) @ weights) / size**2,
+        "information": max(0.0, float((own.sum() - masses) @ weights)) / size**2,
         "consistency": 1 - differences / pairs if pairs else 1.0,
     }
     if others:

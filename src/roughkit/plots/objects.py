@@ -138,7 +138,7 @@ def bireducts(found: Bireducts, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, "Bireducts: more columns describe more rows")
     points = np.array([(len(it.attributes), it.share) for it in found]).reshape(-1, 2)
     places, counts = np.unique(points, axis=0, return_counts=True)
-    sizes = 25 + 200 * (counts - 1) / max(1, counts.max(initial=1) - 1)
+    sizes = 25 + 200 * (counts - 1) / (counts.max(initial=2) - 1)
     ax.scatter(places[:, 0], places[:, 1], s=sizes, c=BLUE, alpha=0.55, linewidths=0)
     ax.set(xlabel="columns (a larger dot is more bireducts)", ylabel="rows without a conflict")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

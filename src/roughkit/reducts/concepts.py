@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from roughkit._engine import TableGranulation
 from roughkit.approximation.universe import Levels, sides
 from roughkit.arrays import NONE, Array, Floats, Integers, without_rounding
-from roughkit.execution import cached_property
 from roughkit.greedy import State
 from roughkit.reducts.criteria import SCORE_SLACK, Criterion
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,6 @@ from roughkit._engine import Conflicts, TableGranulation
 from roughkit.approximation.granulate import TableSpace
 from roughkit.arrays import NONE, Array, Integers
 from roughkit.errors import InputError, listing
-from roughkit.execution import cached_property
 from roughkit.greedy import State
 
 SCORE_SLACK = 1e-9

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from roughkit.approximation.universe import Levels, Universe
 from roughkit.arrays import Floats, Integers
 from roughkit.data.table import Table
 from roughkit.errors import InputError, check_choice, refuse_options
-from roughkit.execution import cached_property
 from roughkit.greedy import State
 from roughkit.reducts.concepts import CONCEPT_CRITERIA, DistanceCriterion
 from roughkit.reducts.criteria import (

@@ -1,6 +1,7 @@
 """Finding one reduct, and checking one."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from roughkit.arrays import Array, Integers
 from roughkit.data.column import Column
 from roughkit.data.names import Names
 from roughkit.data.table import Table
-from roughkit.execution import cached_property, threads
+from roughkit.execution import threads
 from roughkit.greedy import State, grow, indispensable, prune
 from roughkit.reducts.criteria import PAIR_CRITERIA, Preserve
 from roughkit.reducts.problem import Problem
@@ -268,7 +269,7 @@ def _certain_by_class(granules: TableGranulation) -> list[Certain]:
         for it in (fitted.rows.copies * is_certain, fitted.weights * is_certain, fitted.weights)
     )
     columns = decision.counts[1:], counts.astype(np.int64), certain / whole
-    return list(map(Certain, decision.labels(), *(it.tolist() for it in columns)))
+    return list(map(Certain, decision.labels(), *(it.tolist() for it in columns), strict=True))
 
 
 class _Informative(State):

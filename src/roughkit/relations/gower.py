@@ -6,7 +6,6 @@ range for a number and of 0 or 1 for a category.
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from roughkit.data.column import Column
 from roughkit.data.scale import deviation
 from roughkit.execution import map_slices
 from roughkit.relations.attribute import SLACK
-
-Part = TypeVar("Part")
 
 _POINTS_AT_ONCE = 512
 _DISTANCES_AT_ONCE = 1 << 20
@@ -47,7 +44,7 @@ class Gower:
                 self._range[a] = deviations * deviation(matrix[a])
         self.points = self.scaled(matrix)
 
-    def among(self, rows: Integers) -> "Gower":
+    def among(self, rows: Integers) -> Gower:
         """A copy that measures distances to only some rows, with the scaling unchanged."""
         fewer = copy.copy(self)
         fewer.points = np.ascontiguousarray(self.points[:, rows])
@@ -77,7 +74,9 @@ class Gower:
         )
         return np.sqrt(result, out=result) if self.squared else result
 
-    def nearest(self, queries: Floats, count: int, store: Callable[[Mask], Part]) -> list[Part]:
+    def nearest[Part](
+        self, queries: Floats, count: int, store: Callable[[Mask], Part]
+    ) -> list[Part]:
         """For each query point, find the rows no farther than its `count`-th nearest.
 
         Each block of queries gives a Boolean matrix of shape (queries, rows). The result lists what

@@ -151,7 +151,7 @@ class Model:
         """The neighborhood operator, parsed into its kind, its number j and its beta."""
         return Operator.parse(self.neighborhood, self.beta)
 
-    def replace(self, **changes: Any) -> "Model":
+    def replace(self, **changes: Any) -> Model:
         """Copy the model with some options changed.
 
         Args:
@@ -171,7 +171,7 @@ class Model:
         """
         return dataclasses.replace(self, **vars(self)["_given"] | changes)
 
-    def per_attribute(self) -> "Model":
+    def per_attribute(self) -> Model:
         """Copy the model so that its operator is applied to each attribute separately.
 
         Returns:
@@ -201,7 +201,7 @@ class Model:
         if given["beta"] is not None and given["neighborhood"] is None:
             raise InputError("`beta` belongs to kind V; give a `neighborhood` such as V1")
 
-    def renamed(self, originals: Mapping[str, str]) -> "Model":
+    def renamed(self, originals: Mapping[str, str]) -> Model:
         """Carry the column options over to renamed or copied columns.
 
         Args:
@@ -220,7 +220,7 @@ class Model:
         changes = {"tolerances": rename(self.by_column()), "relations": rename(self.relations)}
         return self.per_attribute().replace(radius=None, **changes)
 
-    def restricted(self, names: Iterable[str]) -> "Model":
+    def restricted(self, names: Iterable[str]) -> Model:
         """Drop the options for all columns but some.
 
         Args:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -27,11 +27,8 @@ class Sets(Protocol):
     def equal(self) -> Self:
         """For each x, the y whose set equals that of x."""
 
-    def overlapping(self, operator: "Operator") -> Self:
+    def overlapping(self, operator: Operator) -> Self:
         """For each x, the y whose set has `operator.needed` of its members in that of x."""
-
-
-AnySets = TypeVar("AnySets", bound=Sets)
 
 
 @dataclass(frozen=True)
@@ -72,14 +69,14 @@ class Operator:
             return np.ones_like(sizes)
         return at_least(self.beta, sizes) if self.kind == "V" else sizes
 
-    def apply(self, relation: AnySets) -> AnySets:
+    def apply[AnySets: Sets](self, relation: AnySets) -> AnySets:
         """Apply the operator to a relation, which gives one granule per object."""
         if self.j <= 4:
             return self._from(relation if self.j % 2 else relation.transposed())
         successors, predecessors = self._from(relation), self._from(relation.transposed())
         return successors & predecessors if self.j % 2 else successors | predecessors
 
-    def _from(self, neighbours: AnySets) -> AnySets:
+    def _from[AnySets: Sets](self, neighbours: AnySets) -> AnySets:
         if self.intersects:
             neighbours = neighbours.common()
         if self.kind == "N":

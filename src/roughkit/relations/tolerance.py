@@ -94,7 +94,7 @@ class Tolerance(AttributeRelation):
         size = len(self.values)
         try:
             table = np.array(self.similarity, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             table = np.empty(0)
         if table.shape != (size, size):
             raise InputError(f"similarity must be {size} rows of {size} numbers, one per value")
@@ -113,7 +113,7 @@ class Tolerance(AttributeRelation):
                 )
 
     @classmethod
-    def of(cls, name: str, entry: "Self | Mapping[str, Any]") -> Self:
+    def of(cls, name: str, entry: Self | Mapping[str, Any]) -> Self:
         """Make a tolerance from an entry of a dictionary or a TOML file.
 
         Args:

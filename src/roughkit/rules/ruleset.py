@@ -209,7 +209,7 @@ class Rules(Predictor, Summarized):
             for it in self
         )
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> "pl.DataFrame":  # noqa: UP037 (`inspect.signature` would evaluate it)
         """List every rule in a Polars frame.
 
         Returns:

@@ -7,12 +7,13 @@ shuffle is made. With groups, the variance comes from the groups' own sums.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.compiler import kernel
-from roughkit.execution import cached_property, map_slices
+from roughkit.execution import map_slices
 from roughkit.selection.bins import Binned, rank_scores
 
 _TREND, _CURVE, _MISSING, _FIRST_CUT = range(4)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from roughkit._engine import (
     unmerged_rows,
 )
 from roughkit.arrays import Floats, Integers
-from roughkit.execution import cached_property, report
+from roughkit.execution import report
 from roughkit.greedy import TIE, State, grow
 from roughkit.relations.model import Model
 from roughkit.selection.boosting import Booster

@@ -106,7 +106,8 @@ def _sharing(column: Column, decision: Column) -> float:
     cells = np.unique(groups * np.int64(len(shares)) + codes, return_counts=True)[1]
     same, by_chance = shares @ shares, shares[codes] @ (column.counts[groups] - 1)
     excess = cells @ (cells - 1) / 2 - by_chance + pairs * same
-    return float(excess / max(pairs * (same - 2 * (shares**3).sum() + same**2), 1e-12) ** 0.5)
+    variance = float(pairs * (same - 2 * (shares**3).sum() + same**2))
+    return float(excess / max(variance, 1e-12) ** 0.5)
 
 
 def shuffled(size: int, groups: Integers | None, rng: np.random.Generator) -> Integers:

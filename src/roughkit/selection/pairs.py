@@ -104,7 +104,7 @@ def _deviance(scores: Floats, response: Response, k: int) -> Floats:
     scores = scores - np.average(scores, weights=weights)
     terms = scores * response.values[:, k]
     if weights is None or starts is None:
-        return terms.sum() ** 2 / max(terms @ terms, scores @ scores, TINY)
+        return terms.sum() ** 2 / np.max([terms @ terms, scores @ scores, TINY])
     scores *= weights
     parts = (np.add.reduceat(terms, starts[:-1]), np.add.reduceat(scores, starts[:-1]), scores)
     return terms.sum() ** 2 / max(response.variance_in_groups(*(it @ it for it in parts))[k], TINY)

@@ -168,7 +168,7 @@ def rank_attributes(
     order = np.argsort(-scores, kind="stable")
     names = evidence.names(order)
     return Ranking(
-        ranking=list(map(Rank, names, scores[order].tolist())),
+        ranking=list(map(Rank, names, scores[order].tolist(), strict=True)),
         cutoff=float(cutoff),
         above=names[: len(supported)],
         evidence=evidence.p_values(),

@@ -58,13 +58,6 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
                 X = np.array(X, object)
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        # A scikit-learn that sees the names has stored them, or has refused other ones.
-        given = frame.columns if frame is not None and frame.implementation.is_polars() else None
-        if given and given != list(getattr(self, "feature_names_in_", () if reset else given)):
-            raise InputError(
-                "this scikit-learn cannot read the column names of this Polars; "
-                "upgrade to scikit-learn 1.9, or pass a pandas frame"
-            )
         return X
 
     def _names(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A model fitted on the workers, one column partition at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
@@ -18,7 +18,7 @@ from roughkit._engine.index import NeighborhoodIndex
 from roughkit._engine.intervals import joined
 from roughkit.arrays import Codes, Integers, Words
 from roughkit.data.table import Table
-from roughkit.execution import cached_property, report
+from roughkit.execution import report
 from roughkit.relations.model import Model
 
 _FETCHED_AT_ONCE = 4

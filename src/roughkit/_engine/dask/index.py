@@ -5,7 +5,7 @@ Any other scan goes to all row partitions at once.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from roughkit._engine.encoded import EncodedRows
 from roughkit._engine.index import PATIENCE, NeighborhoodIndex, with_recent
 from roughkit._engine.intervals import AttributeRelations, joined
 from roughkit.arrays import NONE, Array, Integers, Mask
-from roughkit.execution import cached_property
 
 if TYPE_CHECKING:
     from roughkit._engine.dask.fitted import DistributedModel
@@ -35,7 +34,7 @@ class DistributedIndex(NeighborhoodIndex):
     reach the workers, and must not be used.
     """
 
-    def __init__(self, fitted: "DistributedModel") -> None:
+    def __init__(self, fitted: DistributedModel) -> None:
         super().__init__(fitted.encoded)
         self.fitted, self.decision = fitted, fitted.width
         self._workers, width = fitted.workers, fitted.width + 1

@@ -12,7 +12,7 @@ from roughkit.data.column import Column
 from roughkit.data.frames import columns_of
 from roughkit.data.names import Names, as_names, find_name, means_all
 from roughkit.data.source import Source
-from roughkit.data.table import Answer, Columns, Mapper, Table
+from roughkit.data.table import Columns, Mapper, Table
 from roughkit.errors import InputError
 from roughkit.execution import current_workers, report
 from roughkit.io import parquet
@@ -237,7 +237,7 @@ class DistributedColumns(Mapping[str, Column]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Columns, (dict(self),)
 
-    def apply(self, names: Sequence[str], function: Mapper[Answer]) -> Iterator[Answer]:
+    def apply[Answer](self, names: Sequence[str], function: Mapper[Answer]) -> Iterator[Answer]:
         """Yield `function(columns, positions in names)` for each partition's share of `names`."""
         places, futures = {name: place for place, name in enumerate(names)}, []
         for part in self.parts:
