@@ -259,3 +259,11 @@ def test_tables_with_nothing_to_find(data):
         assert rk.select_attributes(table, group=group).selected == []
         assert rk.rank_attributes(table, group=group).above == []
         assert rk.assess(table, [], group=group).no_better_than_chance
+
+
+def test_terms_that_hide_one_another(data):
+    """No edge of the board tells much by itself, but each does once the others are known."""
+    table = rk.read_table(data / "tables" / "tic-tac-toe.csv", "class")
+    for seed in range(12):
+        rows = np.sort(np.random.default_rng(seed).permutation(len(table))[:800])
+        assert len(rk.select_attributes(table.subset(rows)).selected) == 9

@@ -1,6 +1,8 @@
 """A small boosted model on binned attributes, whose residuals show what they leave unexplained."""
 
+import copy
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -30,6 +32,10 @@ class Booster:
         self._scores = np.tile(means, (len(binned), 1))
         self._slopes = np.ones((len(binned), 2 * len(means)))
         self._update()
+
+    def fork(self) -> Self:
+        """A copy that goes on learning by itself, from the same rows."""
+        return copy.deepcopy(self, {id(self._binned): self._binned})
 
     @property
     def residuals(self) -> Floats:

@@ -17,6 +17,8 @@ TOO_LITTLE = "Too little evidence, which does not rule out an effect"
 _ALONE, _IN_A_PAIR, _WITH_OTHERS = np.log([0.8, 0.12, 0.4])
 """The share of the risk that each test gets. On pure noise only the first two are made; what they
 leave is a margin for the approximate tails."""
+_PROMISING, _MOST_PROMISING = 0.25, 8
+"""The adjusted p-value up to which an attribute is nearly supported, and how many count."""
 _MOST_ROUNDS, _TREES = 3, 4
 _ROWS_PER_ATTRIBUTE, _MOST_MODELLED = 20, 30
 
@@ -64,17 +66,34 @@ class Evidence:
                 new = [a for a in supported.tolist() if a not in booster.columns]
                 booster.add(new[: max(2, most - len(booster.columns))])
                 booster.grow(_TREES)
-                response, others = (
-                    Response(booster.residuals, self.binned.starts),
-                    np.flatnonzero(is_open),
-                )
-                logs = weigh_attributes(self.binned, others, response)[0] - _WITH_OTHERS
-                self.logs[others] = np.minimum(self.logs[others], logs)
+                response = self._test_residuals(booster, np.flatnonzero(is_open))
+                self._test_among_promising(booster)
             needed, is_open = self.threshold() + _IN_A_PAIR, self._is_open()
             for *pair, log_p in weigh_pairs(self.binned, self.order(), is_open, response, needed):
                 self.logs[pair] = np.minimum(self.logs[pair], log_p - _IN_A_PAIR)
             if len(self.supported()) == len(supported):
                 return
+
+    def _test_residuals(self, booster: Booster, attributes: Integers) -> Response:
+        """Test some attributes against the residuals of a model without them, and return those."""
+        response = Response(booster.residuals, self.binned.starts)
+        logs = weigh_attributes(self.binned, attributes, response)[0] - _WITH_OTHERS
+        self.logs[attributes] = np.minimum(self.logs[attributes], logs)
+        return response
+
+    def _test_among_promising(self, booster: Booster) -> None:
+        """Test each nearly supported attribute against a model that also has the other such ones.
+
+        The terms of a sum hide one another: each looks weak until the others are accounted for.
+        """
+        adjusted = self._adjusted()
+        is_near = (adjusted > np.log(RISK)) & (adjusted <= np.log(_PROMISING))
+        promising = self.order()[is_near][:_MOST_PROMISING].tolist()
+        for a in promising if len(promising) > 1 else ():
+            wider = booster.fork()
+            wider.add([b for b in promising if b != a])
+            wider.revisit(wider.columns)
+            self._test_residuals(wider, np.array([a]))
 
     def order(self) -> Integers:
         """The attributes, by falling evidence."""
