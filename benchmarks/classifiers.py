@@ -1,6 +1,6 @@
 """The classifiers: held-out quality beside their usual rivals, and speed."""
 
-import time
+import timeit
 
 import numpy as np
 
@@ -65,30 +65,32 @@ def two_classes(name):
     return len(np.unique(folds.table(name, 1)[1])) == 2
 
 
-def held_out_auc(kind, name):
-    """Each call fits all five folds, and gives the mean AUC and the mean seconds of a fit."""
-    from sklearn.metrics import roc_auc_score
-
-    X, y, is_nominal = folds.table(name, 1)
-    y, splits = y == y.max(), [folds.split(name, fold, 1) for fold in range(folds.FOLDS)]
+def rule_learner(kind, X, is_nominal):
+    """The model, and the columns in the form that it takes."""
     if kind == "figs":
         from imodels import FIGSClassifier
 
-        X = folds.pipeline("passthrough", is_nominal, scaled=True)[0].fit_transform(X)
-        model = FIGSClassifier(max_rules=10)
-    else:
-        from roughkit.sklearn import RuleClassifier
+        encoder = folds.pipeline("passthrough", is_nominal, scaled=True)[0]
+        return FIGSClassifier(max_rules=10), encoder.fit_transform(X)
+    from roughkit.sklearn import RuleClassifier
 
-        model = RuleClassifier(nominal=folds.names(is_nominal))
+    return RuleClassifier(nominal=folds.names(is_nominal)), X
 
-    def one(train, test):
-        start = time.perf_counter()
-        model.fit(X[train], y[train])
-        seconds = time.perf_counter() - start
-        return roc_auc_score(y[test], model.predict_proba(X[test])[:, 1]), seconds
 
-    one(*splits[0])
-    return np.mean([one(*it) for it in splits], axis=0).tolist()
+def held_out_auc(kind, name):
+    """The mean AUC over five folds, and the best of five times to fit the whole table."""
+    from sklearn.metrics import roc_auc_score
+
+    X, y, is_nominal = folds.table(name, 1)
+    (model, X), y = rule_learner(kind, X, is_nominal), y == y.max()
+    areas = [
+        roc_auc_score(y[test], model.fit(X[train], y[train]).predict_proba(X[test])[:, 1])
+        for train, test in (folds.split(name, fold, 1) for fold in range(folds.FOLDS))
+    ]
+    X, y, nominal = data.load(name)
+    model, X = rule_learner(kind, X, np.isin([f"x{j}" for j in range(X.shape[1])], nominal))
+    y = y == np.bincount(y).argmax()
+    return np.mean(areas), min(timeit.repeat(lambda: model.fit(X, y), number=1))
 
 
 def on_two_classes(kind):

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 PEERS = {
     "scikit-rough": ["scikit-rough==0.1.3", "scikit-learn<1.8"],
     "fuzzy-rough-learn": ["fuzzy-rough-learn==0.2.2"],
-    "imodels": ["imodels", "six"],
+    "imodels": ["imodels", "six", "scikit-learn<1.10"],
     "igraph": ["igraph", "numpy"],
     "selectors": ["skrebate", "boruta", "fast-select"],
 }

@@ -77,6 +77,8 @@ def identifier_reason(column: Column) -> str | None:
 
 def _is_named_after_records(column: Column) -> bool:
     words, distinct = _words(column.name), len(column.values)
+    if len(words) < 3:  # as for x1, x2 and so on, of which a table may have thousands
+        return False
     if distinct > FEW and _NAMES_RECORDS.fullmatch(words):
         return not column.holds_numbers or column.is_whole
     if not _NAMES_PEOPLE.fullmatch(words):

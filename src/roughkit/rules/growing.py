@@ -7,9 +7,9 @@ import numpy as np
 
 from roughkit.arrays import Codes, Floats, Integers, Mask
 from roughkit.compiler import ZERO, inline, kernel
-from roughkit.execution import map_slices
 from roughkit.rules.candidates import ANY, GRANULE, NOMINAL, ORDERED, VALUE, Candidates
 from roughkit.rules.conditions import ABOVE, AMONG, AT_MOST, MISSING, OUTSIDE
+from roughkit.rules.tallies import Tallies
 
 _MOST_BINS, _MOST_LABELS = 32, 4
 _LABEL_PRICE = 1.5
@@ -55,11 +55,14 @@ class Grower:
         # Neighbouring values share a bin, until the thresholds of the final rule are placed.
         bits = np.ceil(np.log2(np.maximum((self._traits[:, 0] - 1) / _MOST_BINS, 1)))
         self._shifts = bits.astype(np.int64) * self._is_ordered
-        self._sums, self._limits = np.empty((0, 3)), (0.0, 0.0, 0.0)
+        self._tallies = Tallies(self._codes, self._traits[:, 0], self._shifts)
+        self._sums, self._limits = np.ones((candidates.size, 4)), (0.0, 0.0, 0.0)
+        self._found = np.empty((len(self._lines), _CODES + _MOST_LABELS))
+        self._picked = np.empty(_MOST_LABELS)
 
     def aim(self, residuals: Floats, variances: Floats, concept: Mask) -> None:
         """Set what is to be explained, row by row."""
-        self._sums = np.stack((residuals, variances, concept), axis=1)
+        self._sums[:, 0], self._sums[:, 1], self._sums[:, 2] = residuals, variances, concept
         self._limits = float(variances.sum()), self._least, math.log(max(1, len(self._lines)))
 
     def grow(self) -> Grown | None:
@@ -78,9 +81,10 @@ class Grower:
         for step in rule.steps:
             if step.operator <= ABOVE and self._shifts[step.line] and step in rule.steps:
                 place, others = rule.steps.index(step), [it for it in rule.steps if it != step]
-                found = self._scan(
-                    self._passing(others), self._lines[[step.line]], 0 * self._shifts
-                )[0]
+                own, only = slice(step.line, step.line + 1), self._lines[:1]
+                values = Tallies(self._codes[own], self._traits[own, 0], 0 * only)
+                values.count(only, self._passing(others), self._sums)
+                found = self._found[self._scan(values, own, only)]
                 if found[_OPERATOR] == step.operator and found[_SCORE] > -np.inf:
                     score, (*steps, last) = self._with(others, step.line, found)
                     rule = Grown(score, [*steps[:place], last, *steps[place:]])
@@ -88,18 +92,22 @@ class Grower:
 
     def _best(self, steps: list[Step]) -> Grown | None:
         """The best rule with one more condition. On a number, that may be a second threshold."""
-        used = [it.line for it in steps]
-        is_open = np.full(len(self._lines), len(set(self._owners[used].tolist())) < self._longest)
-        is_open[used] = self._is_ordered[used]
-        if not len(lines := np.flatnonzero(is_open)):
+        used, rows = {it.line for it in steps}, self._passing(steps)
+        if len({self._owners.item(it) for it in used}) < self._longest:
+            closed = [it for it in used if not self._is_ordered[it]]
+            lines = (
+                self._lines[np.bincount(closed, minlength=len(self._lines)) == 0]
+                if closed
+                else self._lines
+            )
+            self._tallies.count_all(rows, self._sums)
+        else:
+            lines = np.array(sorted(it for it in used if self._is_ordered[it]), np.int64)
+            self._tallies.count(lines, rows, self._sums)
+        best = self._scan(self._tallies, slice(None), lines)
+        if not len(lines) or self._found[best, _SCORE] == -np.inf:
             return None
-        found = self._scan(self._passing(steps), lines, self._shifts)
-        best = found[:, _SCORE].argmax()
-        return (
-            self._with(steps, int(lines[best]), found[best])
-            if found[best, _SCORE] > -np.inf
-            else None
-        )
+        return self._with(steps, best, self._found[best])
 
     def _with(self, steps: list[Step], line: int, found: Floats) -> Grown:
         score, price, operator, *codes = found.tolist()
@@ -119,28 +127,18 @@ class Grower:
             ]
         return rows
 
-    def _scan(self, rows: Integers, lines: Integers, shifts: Integers) -> Floats:
-        found = np.zeros((len(lines), _CODES + _MOST_LABELS))
-        sums = self._sums if len(rows) == len(self._rows) else self._sums.take(rows, axis=0)
-        width = int((self._traits[lines, 0] >> shifts[lines]).max(initial=0)) + 2
-
-        def run(part: slice) -> None:
-            scratch = np.empty((width, 4)), np.empty(_MOST_LABELS)
-            _scan(
-                self._codes,
-                self._traits,
-                shifts,
-                self._rates,
-                lines[part],
-                rows,
-                sums,
-                self._limits,
-                *scratch,
-                found[part],
-            )
-
-        map_slices(run, len(lines), 2 * len(rows) + 100)
-        return found
+    def _scan(self, tallies: Tallies, own: slice, lines: Integers) -> int:
+        """The best of `lines`, which count within `own`. Its condition goes into `_found`."""
+        bins = tallies.totals, tallies.firsts, tallies.shifts
+        return _scan(
+            *bins,
+            self._traits[own],
+            self._rates[own],
+            lines,
+            self._limits,
+            self._picked,
+            self._found,
+        )
 
 
 @kernel
@@ -185,40 +183,31 @@ def _offer(found: Floats, gain: float, length: float, operator: int, limits: _Li
 
 @kernel
 def _scan(
-    codes: Codes,
-    traits: Integers,
+    totals: Floats,
+    firsts: Integers,
     shifts: Integers,
+    traits: Integers,
     rates: Floats,
     lines: Integers,
-    rows: Integers,
-    sums: Floats,
     shared: tuple[float, float, float],
-    tally: Floats,
     picked: Floats,
     found: Floats,
-) -> None:
-    """Write the best condition on each of `lines`, among `rows`, to its row of `found`.
+) -> int:
+    """Write the best condition on each of `lines` to its row of `found`, and return the best line.
 
-    sums[i] holds the residual of rows[i], its variance, and 1 if the row is in the class. `shared`
-    holds the `_Limits` other than the rate. 2**shifts[line] codes share a bin. `tally`, with a row
-    per bin, and `picked` are scratch. A line without a condition gets the score -inf.
+    The first three arguments are those of `Tallies`, whose totals are used up. They sum the rows'
+    residuals, their variances, and the members of the class. `shared` holds the `_Limits` other
+    than the rate, and `picked` is scratch. A line without a condition gets the score -inf.
     """
-    for j, a in enumerate(lines):
-        shift, line, best = shifts[a], codes[a], found[j]
-        limits = shared[0], shared[1], rates[a], shared[2]
-        spare = (1 << shift) - 1
-        size = ((traits[a, 0] - 1 + spare) >> shift) + 1
-        for b in range(size):
-            tally[b, 0] = tally[b, 1] = tally[b, 2] = tally[b, 3] = 0.0
-        for i in range(np.uint64(len(rows))):
-            at = np.uint64((line[np.uint64(rows[i])] + spare) >> shift)
-            tally[at, 0] += sums[i, 0]
-            tally[at, 1] += sums[i, 1]
-            tally[at, 2] += sums[i, 2]
+    top = lines[0] if len(lines) else 0
+    for a in lines:
+        shift, tally, best = shifts[a], totals[firsts[a] : firsts[a + 1]], found[a]
+        limits, size = (shared[0], shared[1], rates[a], shared[2]), len(tally)
         best[_SCORE] = -np.inf
         g = h = n = 0.0  # the sums of the known values
         for b in range(1, size):
             g, h, n = g + tally[b, 0], h + tally[b, 1], n + tally[b, 2]
+            tally[b, 3] = 0.0  # from here on it marks the labels that are picked
         if traits[a, 2] == VALUE:
             _offer(
                 best,
@@ -233,6 +222,9 @@ def _scan(
             _scan_thresholds(tally, size, shift, traits[a, 0], (g, h, n), limits, best)
         else:
             _scan_labels(tally, size, traits[a, 1], (g, h, n), limits, picked, best)
+        if best[_SCORE] > found[top, _SCORE] + _TIE:
+            top = a
+    return top
 
 
 @inline
