@@ -13,6 +13,7 @@ SUITES = (
     "measures",
     "clustering",
     "selection",
+    "tradeoff",
     "classifiers",
     "everything",
     "scale",

@@ -176,3 +176,46 @@ DEFERRING = {
     "a 5% class": {"intercept": -4.4},
     "groups of 10 rows": {"visits": 10},
 }
+
+
+def priced(rng, size=10_000, width=12):
+    """Correlated normal columns with a linear effect on two classes, and random whole costs.
+
+    The last result gives the AUC of the ideal classifier on any set of columns.
+    """
+    from scipy.stats import norm
+
+    loadings = rng.normal(size=(width, 3))
+    covariance = loadings @ loadings.T + 2 * np.eye(width)
+    shift = covariance @ rng.normal(size=width)
+    shift *= rng.uniform(1, 2.5) / np.sqrt(shift @ np.linalg.solve(covariance, shift))
+    y = coin(rng, size, 0.4)
+    X = rng.multivariate_normal(np.zeros(width), covariance, size) + np.outer(y, shift)
+
+    def ideal(columns):
+        own = list(columns)
+        distance = shift[own] @ np.linalg.solve(covariance[np.ix_(own, own)], shift[own])
+        return norm.cdf(np.sqrt(distance / 2))
+
+    return X, y, np.exp(rng.uniform(0, 4.6, width)).round(), ideal
+
+
+def shortfalls(found, costs, score_of):
+    """At the cost of each subset, how far the curve's last set within it is below the best set."""
+    width = len(costs)
+    subsets = [[j for j in range(width) if bits >> j & 1] for bits in range(1 << width)]
+    subsets.sort(key=lambda it: costs[it].sum())
+    bests = np.maximum.accumulate([score_of(it) for it in subsets])
+    own = [score_of(sorted(int(name[1:]) for name in it.attributes)) for it in found.points]
+    places = np.searchsorted(
+        [it.cost for it in found.points], [costs[it].sum() for it in subsets], "right"
+    )
+    return bests - np.array(own)[places - 1]
+
+
+def dear_and_cheap(rng, size=2000):
+    """x0 costs 500 and is the sum of x1 and x2, which cost 3 each. The others are noise."""
+    X = rng.normal(size=(size, 10))
+    X[:, 0] = X[:, 1] + X[:, 2]
+    costs = {f"x{j}": 500 if j == 0 else 3 if j < 3 else 10 for j in range(10)}
+    return X, logistic(rng, 1.5 * X[:, 0]), costs

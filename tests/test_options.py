@@ -76,6 +76,7 @@ MODES = {
     "all-reducts": ["t.csv"],
     "bireducts": ["t.csv --sample 4", "t.csv --gamma"],
     "select": ["t.csv --n-features 7"],
+    "tradeoff": ["t.csv"],
     "rank": ["t.csv --draws 20"],
     "rules": ["t.csv --no-prune", "t.csv --no-prune --cross-validate"],
     "fit": ["t.csv --output out.json --no-prune", "t.csv --output out.json --method neighbors"],
@@ -113,7 +114,8 @@ FLAGS = {
     "pairs": [None], "clusters": [7], "cutoff": [0.5], "kernel": ["count"],
     "max-rules": [1], "max-conditions": [1], "min-support": [25], "test": ["t.csv"],
     "method": ["bireducts"], "class-weight": ["none", "balanced"], "error": [0.5],
-    "losses": ["l.csv"], "explain": [None], "no-prune": [None],
+    "losses": ["l.csv"], "explain": [None], "no-prune": [None], "budget": [0], "estimator": ["knn"],
+    "details": [None],
 }  # fmt: skip
 
 
@@ -155,6 +157,7 @@ SAME_RESULT = {
     # No identifier repeats here; see test_verdicts.py. The seed is only for folds.
     ("select", "t.csv --n-features 7"): {"seed", "no-group"},
     ("reduce", "t.csv"): {"no-group"},
+    ("tradeoff", "t.csv"): {"no-group"},
     ("reduce", "t.csv --shortest"): {"no-group"},
     ("rank", "t.csv --draws 20"): {"no-group"},
     ("rules", "t.csv --no-prune"): {"no-group"},
@@ -210,6 +213,7 @@ CALLS = {
     "significance": [(SMALL,)],
     "space_distance": [(SPACE, OTHER)],
     "sweep": [(SMALL,)],
+    "tradeoff": [(TABLE,)],
     "uncertainty": [(SPACE,)],
 }
 ELSEWHERE = {"spread_table", "using_dask", "save", "load"}  # test_dask.py and test_deploying.py
@@ -236,7 +240,7 @@ ARGUMENTS = {
     "granule_size": [9], "skip_lines": [3], "not_na": ["NA"], "weights": ["mu"],
     "ordinal": [{"c": ["red", "green", "blue", "Red"]}], "schema": [SMALL.schema],
     "max_rules": [1], "max_conditions": [1], "min_support": [25], "cross_validate": [True],
-    "test": [TABLE], "class_weight": [{"p": 9}],
+    "test": [TABLE], "class_weight": [{"p": 9}], "budget": [0], "estimator": ["knn"],
 }  # fmt: skip
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none

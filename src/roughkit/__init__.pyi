@@ -83,6 +83,9 @@ from .selection.rank import rank_attributes as rank_attributes
 from .selection.select import Choice as Choice
 from .selection.select import Selection as Selection
 from .selection.select import select_attributes as select_attributes
+from .selection.tradeoff import Point as Point
+from .selection.tradeoff import Tradeoff as Tradeoff
+from .selection.tradeoff import tradeoff as tradeoff
 from .sklearn.saving import load as load
 from .sklearn.saving import save as save
 from .summary import TextTable as TextTable

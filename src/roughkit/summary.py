@@ -123,14 +123,14 @@ class Summary:
     title: str
     parts: Sequence[TextTable | str] = ()
 
-    def shown(self) -> list[TextTable | str]:
+    def shown(self, most: int | None = SHOWN_ROWS) -> list[TextTable | str]:
         """The parts to show: long tables cut, empty ones omitted, control characters escaped."""
         parts: list[TextTable | str] = []
         for part in self.parts:
             if isinstance(part, str):
                 parts.append(printable(part))
             elif part.rows:
-                rows = [[printable(cell) for cell in row] for row in part.rows[:SHOWN_ROWS]]
+                rows = [[printable(cell) for cell in row] for row in part.rows[:most]]
                 parts.append(TextTable([printable(cell) for cell in part.header], rows))
                 if hidden := len(part.rows) - len(rows):
                     parts.append(f"{counted(hidden, 'more row')} hidden.")

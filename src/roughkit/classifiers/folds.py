@@ -1,5 +1,6 @@
 """Splitting a table into folds, and predicting each fold from the others."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -15,13 +16,15 @@ from roughkit.errors import InputError
 from roughkit.execution import check_seed, map_jobs
 
 FOLDS = 5
+type Split = tuple[Integers, Integers]
+"""The training rows and the test rows of a fold."""
 Learner = Callable[[Table, Integers | None], Predictor]
 """Fits a classifier to a table, given the group of each row or None."""
 
 
 def split_folds(
     table: Table, classes: Array | None, groups: Integers | None, folds: int, seed: int
-) -> list[tuple[Integers, Integers]]:
+) -> list[Split]:
     """The training and test rows of each fold. Neither row order nor group names affect them."""
     return assign_folds(
         merge_rows(table, table.decision).by_content(), classes, groups, folds, seed
@@ -35,18 +38,32 @@ def usual_folds(size: int, groups: Integers | None) -> int:
 
 def assign_folds(
     order: Integers, classes: Array | None, groups: Integers | None, folds: int, seed: int
-) -> list[tuple[Integers, Integers]]:
-    """Shuffle the groups, or the rows in `order`, sort them by class, and deal them out."""
+) -> list[Split]:
+    """Split the groups, or the rows in `order`, by scikit-learn's shuffled and stratified folds.
+
+    A group has the class of its first row.
+    """
+    from sklearn.model_selection import KFold, StratifiedKFold
+
     _, firsts, units = np.unique(order if groups is None else groups[order], True, True)
     if folds not in range(2, len(firsts) + 1):
         what = "rows" if groups is None else "groups"
         raise InputError(
             f"{len(firsts):,} {what} cannot fill {folds} folds; give `folds` from 2 up to that"
         )
-    turns = np.argsort(firsts)[np.random.default_rng(seed).permutation(len(firsts))]
-    if classes is not None:
-        turns = turns[np.argsort(classes[order[firsts[turns]]], kind="stable")]
-    fold_of = (np.argsort(turns) % folds)[units]
+    turns, fold_of = np.argsort(firsts), np.empty(len(firsts), np.int64)
+    strata = (
+        None
+        if classes is None
+        else np.unique(classes[order[firsts[turns]]], return_inverse=True)[1]
+    )
+    kind = KFold if strata is None or np.bincount(strata).max() < folds else StratifiedKFold
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The (least populated class|number of unique classes)")
+        splitter = kind(int(folds), shuffle=True, random_state=seed)
+        for fold, (_, test) in enumerate(splitter.split(turns, strata)):
+            fold_of[turns[test]] = fold
+    fold_of = fold_of[units]
     return [(order[fold_of != fold], order[fold_of == fold]) for fold in range(folds)]
 
 
@@ -84,9 +101,7 @@ def rows_for(predictor: Predictor, table: Table) -> Rows:
     )
 
 
-def _predict_fold(
-    table: Table, learn: Learner, groups: Integers | None, split: tuple[Integers, Integers]
-) -> Fold:
+def _predict_fold(table: Table, learn: Learner, groups: Integers | None, split: Split) -> Fold:
     train, test = map(np.sort, split)
     predictor = learn(table.subset(train), None if groups is None else groups[train])
     own = predictor.probabilities(rows_for(predictor, table).part(test))

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers, Mask
+from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.summary import Summarized, Summary, TextTable, counted, percent
 
-_Z = 1.959964
+Z = 1.959964
 _MOST_TABULATED = 8
 
 Interval = tuple[float, float]
@@ -150,16 +150,21 @@ def wilson(
         units = own if groups is None else np.bincount(groups[among], own)
         share = np.average(hits[among], weights=own)
         size = float(units.sum() ** 2 / (units @ units))
-    middle = share + _Z**2 / (2 * size)
-    reach = _Z * math.sqrt(max(0, share * (1 - share)) / size + _Z**2 / (4 * size**2))
-    low, high = (float(it / (1 + _Z**2 / size)) for it in (middle - reach, middle + reach))
-    return float(share), (max(0.0, min(low, share)), min(1.0, max(high, share)))
+    return float(share), wilson_interval(float(share), size)
+
+
+def wilson_interval(share: float, size: float) -> Interval:
+    """Wilson's 95% interval for a share of so many independent rows."""
+    middle = share + Z**2 / (2 * size)
+    reach = Z * math.sqrt(max(0, share * (1 - share)) / size + Z**2 / (4 * size**2))
+    low, high = (float(it / (1 + Z**2 / size)) for it in (middle - reach, middle + reach))
+    return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 
 def assess_predictions(
     classes: list[Any],
     truth: Integers,
-    probabilities: Floats,
+    probabilities: Floats | None,
     best: Integers,
     weights: Floats | None,
     groups: Integers | None,
@@ -175,7 +180,7 @@ def assess_predictions(
         )
         shares["sensitivity"][label] = wilson(guessed, members, weights, groups)
         shares["specificity"][label] = wilson(~guessed, ~members, weights, groups)
-        if members.any() and not members.all():
+        if probabilities is not None and members.any() and not members.all():
             areas.append(_area(probabilities[:, c], members, weights))
     sensitivity, specificity = (
         {label: it[0] for label, it in own.items()} for own in shares.values()
@@ -196,6 +201,12 @@ def assess_predictions(
 
 def _area(scores: Floats, members: Mask, weights: Floats | None) -> float:
     """The chance that a member scores above another row, with ties as a half."""
-    ranks, own = np.unique(scores, return_inverse=True)[1], 1.0 if weights is None else weights
-    inside, outside = (np.bincount(ranks, it * own) for it in (members, ~members))
-    return float(inside @ (np.cumsum(outside) - outside / 2) / (inside.sum() * outside.sum()))
+    inside, outside = (it * (1.0 if weights is None else weights) for it in (members, ~members))
+    return float(inside @ outranked(scores, outside) / (inside.sum() * outside.sum()))
+
+
+def outranked(scores: Array, masses: Array) -> Floats:
+    """For each row, the mass of the rows that score lower, and half of that of its equals."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+    tied = np.bincount(ranks, masses)
+    return (np.cumsum(tied) - tied / 2)[ranks]

@@ -2,8 +2,9 @@
 
 import roughkit as rk
 from roughkit.cli import options
+from roughkit.display.brief import Brief
 from roughkit.display.terminal import note
-from roughkit.summary import Combined, Summarized
+from roughkit.summary import Summarized
 
 
 def run(*, running: options.RunOptions = options.RUN) -> None:
@@ -14,6 +15,6 @@ def run(*, running: options.RunOptions = options.RUN) -> None:
     def work() -> Summarized:
         table = rk.examples.clinic()
         reduct = rk.find_reduct(table)
-        return Combined(reduct, assessment=rk.assess(table, reduct))
+        return Brief(reduct, rk.assess(table, reduct), None)
 
     running.show(work)

@@ -19,10 +19,11 @@ if TYPE_CHECKING:  # everything else is imported once signals are handled
 COMMANDS = {
     "demo": "Reduce a generated clinical table.",
     "inspect": "Show how a file is read.",
-    "reduce": "Find columns, none spare, that tell the classes apart as well as all do.",
+    "reduce": "To lose nothing about these rows: columns, none spare, that tell classes apart.",
+    "select": "To predict new rows as well as all columns do: the supported columns it takes.",
+    "tradeoff": "To predict new rows with fewer or cheaper columns: what each saving loses.",
     "all-reducts": "List or count every reduct.",
     "bireducts": "Find rows and columns that go together without a conflict.",
-    "select": "Choose the columns that predict the target.",
     "rank": "Score every column, and say which the data supports.",
     "rules": "Induce readable rules.",
     "fit": "Fit a classifier, check it on held-out rows, and save it.",

@@ -430,6 +430,8 @@ class TrustOptions(GroupOptions):
 
     cross_validate: bool = False
     """Also predict held-out rows, with the columns chosen anew in each fold."""
+    estimator: Literal["forest", "boosting", "linear", "tree", "knn", "svm"] | None = None
+    """What predicts them; by default a random forest."""
     folds: int | None = None
     """The number of folds; by default 5."""
     seed: int = 0
@@ -438,7 +440,7 @@ class TrustOptions(GroupOptions):
     def check(self) -> None:
         """Refuse an option that would have no effect."""
         if not self.cross_validate:
-            refuse("needs --cross-validate", folds=self.folds)
+            refuse("needs --cross-validate", folds=self.folds, estimator=self.estimator)
 
     def validate(self, table: Table, model: Model, **options: Any) -> Summarized | None:
         """The cross-validation, if it was asked for."""
@@ -449,6 +451,7 @@ class TrustOptions(GroupOptions):
         return cross_validate(
             table,
             model,
+            estimator=self.estimator or "forest",
             group=self.argument,
             folds=5 if self.folds is None else self.folds,
             seed=self.seed,

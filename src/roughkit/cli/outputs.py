@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,7 @@ from cyclopts import Parameter
 
 from roughkit.cli import options
 from roughkit.display.terminal import note
-from roughkit.io.drafts import PICTURE_FORMATS, TABLE_FORMATS, check_output
+from roughkit.io.drafts import PICTURE_FORMATS, TABLE_FORMATS, check_output, replacing
 
 if TYPE_CHECKING:
     from roughkit.data.source import Source
@@ -38,7 +39,7 @@ class Plot:
             note(f"Wrote {self._path}.")
 
 
-def bare_command(*paths: Path | None) -> str:
+def _bare_command(*paths: Path | None) -> str:
     """The running command, with each of the paths cut down to its file's name."""
     words = []
     for word in typed.get():
@@ -47,6 +48,37 @@ def bare_command(*paths: Path | None) -> str:
             option + sign + (Path(value).name if value and Path(value) in paths else value)
         )
     return shlex.join(["roughkit", *words])
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """The page for a colleague."""
+
+    report: Path | None = None
+    """Write a self-contained .html page for a colleague. It holds no row's values."""
+    report_values: bool = False
+    """Let the report show values too."""
+
+    def check(self, *inputs: Path | None) -> None:
+        """Refuse a path that cannot be written, or an option that would have no effect."""
+        if not self.report:
+            options.refuse("needs --report", report_values=self.report_values)
+        check_output(self.report, [".html"], *inputs)
+
+    def write(self, files: Sequence[Path | None], *arguments: Any, **keywords: Any) -> None:
+        """Write the page of `report_html`. `files` are those in the command, the table first."""
+        if self.report and files[0]:
+            from roughkit.display.report import report_html
+
+            keywords |= {"name": files[0].name, "command": _bare_command(*files, self.report)}
+            page = report_html(*arguments, values=self.report_values, **keywords)
+            with replacing(self.report) as handle:
+                handle.write(page.encode())
+            note(f"Wrote {self.report}.")
+
+
+REPORT = ReportOptions()
 
 
 class Output:

@@ -5,9 +5,7 @@ from typing import Any
 
 import roughkit as rk
 from roughkit.cli import options
-from roughkit.cli.outputs import Output, Plot, PlotFile, bare_command
-from roughkit.display.terminal import note
-from roughkit.io.drafts import check_output, replacing
+from roughkit.cli.outputs import REPORT, Output, Plot, PlotFile, ReportOptions
 from roughkit.summary import Combined, Summarized
 
 
@@ -25,13 +23,15 @@ def run(
     trust: options.TrustOptions = options.TRUST,
     about: options.ConceptOptions = options.CONCEPT,
     plot: PlotFile = None,
-    report: Path | None = None,
-    report_values: bool = False,
+    report: ReportOptions = REPORT,
+    details: bool = False,
     table: options.TableOptions = options.TABLE,
     model: options.ModelOptions = options.MODEL,
     running: options.RunOptions = options.RUN,
 ) -> None:
-    """Find columns, none of them spare, that tell the classes apart as well as all do.
+    """Lose nothing about these rows: find columns, none spare, that tell the classes apart.
+
+    To predict new rows, use `select` or `tradeoff`.
 
     Args:
         preserve: What to keep: discernibility (the default), dependency, entropy (the default with
@@ -41,8 +41,7 @@ def run(
         shortest: Find the shortest reduct, and prove it so.
         costs: Find the cheapest instead: a file with a column's name and its cost on each line.
         time_limit: Stop that search after this many seconds, with the best so far and a bound.
-        report: Write a self-contained .html page for a colleague. It holds no row's values.
-        report_values: Let the report show values too.
+        details: Also print the definitions, the certain rows of each class, and the model.
         output: Write the kept columns and the target to a .csv, .tsv, .xlsx or .parquet file.
     """
     trust.check()
@@ -54,8 +53,8 @@ def run(
         options.refuse(
             "needs --shortest or --costs; nothing else can be stopped", time_limit=time_limit
         )
-    if not report:
-        options.refuse("needs --report", report_values=report_values)
+    if running.json:
+        options.refuse("does not go with --json, which holds everything", details=details)
     if (table.no_target or about != options.CONCEPT) and not trust.cross_validate:
         options.refuse(
             "is for the assessment, which needs a decision and no concept",
@@ -63,9 +62,11 @@ def run(
             no_group=trust.no_group,
         )
     picture = Plot(plot, file, model.tolerances, costs)
-    check_output(report, [".html"], file, model.tolerances, costs)
+    report.check(file, model.tolerances, costs)
 
     def work() -> Summarized:
+        from roughkit.display.brief import Brief
+
         chosen, out = model.build(), Output(output, file, model.tolerances, costs)
         data = table.read_distributed(file) if running.scheduler and not output else None
         if data is None:
@@ -95,20 +96,12 @@ def run(
             [*result.attributes, data.target, about.membership and data.resolve(about.membership)]
         )
         picture.draw(lambda plots: plots.steps(result))
-        if report:
-            command = bare_command(file, costs, output, plot, report, model.tolerances)
-            page = rk.report_html(
-                data,
-                result,
-                chosen,
-                checks=(assessment, validation),
-                name=file.name,
-                command=command,
-                values=report_values,
-            )
-            with replacing(report) as handle:
-                handle.write(page.encode())
-            note(f"Wrote {report}.")
-        return Combined(result, assessment=assessment, cross_validation=validation)
+        files, checks = (file, costs, output, plot, model.tolerances), (assessment, validation)
+        report.write(
+            files, data, result, chosen, checks=checks, group=trust.argument, seed=trust.seed
+        )
+        if details:
+            return Combined(result, assessment=assessment, cross_validation=validation)
+        return Brief(result, assessment, validation)
 
     running.show(work)

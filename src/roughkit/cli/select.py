@@ -5,7 +5,7 @@ from typing import Any
 
 import roughkit as rk
 from roughkit.cli import options
-from roughkit.cli.outputs import Output
+from roughkit.cli.outputs import REPORT, Output, Plot, PlotFile, ReportOptions
 from roughkit.summary import Combined, Summarized
 
 
@@ -16,12 +16,14 @@ def run(
     n_features: int | None = None,
     require: options.Names = None,
     output: Path | None = None,
+    plot: PlotFile = None,
+    report: ReportOptions = REPORT,
     trust: options.TrustOptions = options.TRUST,
     table: options.TableOptions = options.TABLE,
     model: options.ModelOptions = options.MODEL,
     running: options.RunOptions = options.RUN,
 ) -> None:
-    """Choose the columns that predict the target, among those that the data supports.
+    """Predict new rows as well as all columns do: choose among those that the data supports.
 
     Args:
         n_features: Choose exactly this many.
@@ -29,6 +31,8 @@ def run(
         output: Write the chosen columns and the target to a .csv, .tsv, .xlsx or .parquet file.
     """
     trust.check()
+    picture = Plot(plot, file, model.tolerances)
+    report.check(file, model.tolerances)
 
     def work() -> Summarized:
         chosen, out = model.build(), Output(output, file, model.tolerances)
@@ -38,6 +42,12 @@ def run(
         result = rk.select_attributes(data, chosen, group=trust.argument, seed=trust.seed, **wanted)
         validation = trust.validate(data, chosen, method="select", **wanted)
         out.write([*result.selected, data.target])
+        picture.draw(lambda plots: plots.gains(result))
+        files, more = (
+            (file, output, plot, model.tolerances),
+            {"group": trust.argument, "seed": trust.seed},
+        )
+        report.write(files, data, result, chosen, checks=(validation,), **more)
         return Combined(result, cross_validation=validation)
 
     running.show(work)

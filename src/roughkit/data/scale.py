@@ -154,3 +154,8 @@ def _temporal_threshold(low: Any, high: Any, steps: tuple[int, ...]) -> Threshol
             place = near
             break
     return Threshold(Fraction(place, _DAY), spell(np.int64(place // tick).view(low.dtype)))
+
+
+def standardized(numbers: Floats) -> Floats:
+    """The numbers times the power of two that brings their standard deviation near 1."""
+    return np.ldexp(numbers, -math.frexp(deviation(numbers))[1])

@@ -14,13 +14,14 @@ FLAGS = frozenset(
     radius reduct relation report report_values require sample scheduler seed separator sheet
     shortest similar sweep target time_limit tolerances type not_na ordinal skip_lines no_group
     weights max_rules max_conditions min_support test error losses class_weight explain
-    method""".split()  # noqa: SIM905
+    method budget estimator details""".split()  # noqa: SIM905
 )
 _CALLS = {
     "to_dict()": "--json",
     "write()": "--output",
     "using_dask()": "--scheduler",
     "sample_bireducts()": "--sample",
+    "tradeoff()": "roughkit tradeoff",
     "select_attributes()": "roughkit select",
 }
 _ARGUMENT = re.compile(r"`(\w+(?:\(\))?)(?:=([^`]+))?`")

@@ -1,4 +1,4 @@
-"""The self-contained HTML report on a reduct."""
+"""The self-contained HTML report on a reduct, a selection or a trade-off."""
 
 import base64
 import re
@@ -7,31 +7,33 @@ from importlib import resources
 from typing import Any
 
 import jinja2
-from matplotlib.axes import Axes
 
-from roughkit import __version__, plots
+from roughkit import __version__
 from roughkit.data.table import Table
+from roughkit.display import wording
 from roughkit.display.flags import with_flags
-from roughkit.errors import listing
-from roughkit.execution import threads
+from roughkit.execution import check_seed, threads
 from roughkit.plots.style import render
+from roughkit.plots.tradeoffs import curve
 from roughkit.reducts.criteria import TABLE_CRITERIA
 from roughkit.reducts.problem import Problem
 from roughkit.reducts.result import Reduct
 from roughkit.relations.model import Model
-from roughkit.selection.assess import Assessment
-from roughkit.selection.rank import rank_attributes
-from roughkit.summary import Summarized, TextTable, percent, printable
+from roughkit.selection.assess import Assessment, assess
+from roughkit.selection.groups import with_groups
+from roughkit.selection.select import Selection
+from roughkit.selection.tradeoff import Tradeoff
+from roughkit.summary import Summarized, Summary, TextTable, counted, printable
+from roughkit.workflows.findings import Findings, gather
 from roughkit.workflows.substitutes import inseparable_rows, substitutes
 
 _QUOTES_CELLS = re.compile(r"""^In |(?<!\w)['"]\w""")
-_MOST_ROWS = 100
 _MOST_ROWS_WITH_VALUES = 20
 
 
 def report_html(
     table: Table,
-    reduct: Reduct,
+    reduct: Reduct | Selection | Tradeoff,
     model: Model | None = None,
     *,
     checks: tuple[Summarized | None, ...] = (),
@@ -39,44 +41,46 @@ def report_html(
     name: str = "the table",
     command: str | None = None,
     values: bool = False,
+    seed: int = 0,
 ) -> str:
-    """Build a self-contained HTML report on a reduct.
+    """Build a self-contained HTML report on a reduct, a selection or a trade-off.
 
-    The page lists the attributes to keep and the single attributes that could replace each. It
-    plots what the attributes contribute, lists the rows outside the positive region of all
-    attributes, and says how the table was read. Its pictures are embedded, so it needs no network.
-    It can show row numbers, class names, radii and cuts, but shows the values in a row only if
-    `values` is set.
+    The page first says which attributes to keep, what that costs in held-out accuracy, and what to
+    be careful of. A reduct stands beside the selection, since only that is meant for new rows. Then
+    come the scores of smaller sets, the attributes that could stand in and predict as well, the
+    evidence for each attribute, and the method. The page needs no network. It can show row numbers,
+    class names, radii and cuts, but shows the values in a row only if `values` is set.
 
     Args:
-        table: The table in which the reduct was found.
-        reduct: The result of `find_reduct`.
-        model: The model under which the reduct was found. The default is `Model()`.
-        checks: Further results to show below the reduct, such as those of `assess` and
-            `cross_validate`. Entries that are None are skipped.
-        group: The groups of the rows, as for `assess`. By default, the column that an assessment
-            among the `checks` used.
+        table: The table in which the result was found.
+        reduct: The result of `find_reduct`, `shortest_reduct`, `select_attributes` or `tradeoff`.
+        model: The model under which it was found. The default is `Model()`.
+        checks: Further results for the section on method, such as that of `cross_validate`. That of
+            `assess` is worked into the text. Entries that are None are skipped.
+        group: The groups of the rows, as for `assess`. By default, the column that the result, or
+            an assessment among the `checks`, used.
         name: What the page calls the table.
         command: The command line that reproduces the page. If it is given, the page shows it and
             names options by their command-line flags.
         values: Also show each column's range or labels, the notes on how single columns were read,
             and the decision and kept attributes of up to 20 rows outside the positive region.
+        seed: The seed of the folds. A trade-off has its scores already.
 
     Returns:
         The text of the page. No file is written.
 
     Raises:
-        InputError: If the table lacks an attribute that the reduct was chosen from, or the model
+        InputError: If the table lacks an attribute that the result was chosen from, or the model
             does not suit the table.
 
     Notes:
-        It fits the model again, tests the replacements, and ranks the attributes if the table has a
-        decision. So it can take longer than finding the reduct did.
+        A reduct or a selection is searched for again in each of five folds, and scored as in
+        `tradeoff`. So the page takes several times as long as the result did.
 
     See Also:
-        `find_reduct`: Find the reduct to report on.
-        `assess`: Produce a result to pass in `checks`.
-        `rank_attributes`: The ranking that the page plots.
+        `find_reduct`: finds a reduct to report on.
+        `select_attributes`: finds a selection.
+        `tradeoff`: finds a trade-off.
 
     Examples:
         >>> import roughkit as rk
@@ -85,27 +89,28 @@ def report_html(
         >>> "<h1>Columns to keep from golf</h1>" in page
         True
     """
-    table = table.keeping(reduct.candidates)
-    if group is None:
-        group = next((it.group or False for it in checks if isinstance(it, Assessment)), None)
-    is_named = reduct.preserve in TABLE_CRITERIA  # other criteria cannot be rebuilt by name
+    check_seed(seed)
+    result, model = reduct, model or Model()
+    assessment = next((it for it in checks if isinstance(it, Assessment)), None)
+    if group is None and (source := assessment if isinstance(result, Reduct) else result):
+        group = source.group or False
+    grouped = with_groups(table.keeping(result.candidates), group)
+    table = grouped.table
     with threads():
-        problem = Problem(table, model, reduct.preserve if is_named else None, reduct.epsilon)
-        stand_ins = substitutes(problem, reduct.attributes) if is_named else {}
-        doubtful = inseparable_rows(problem)
-        pictures = [
-            _picture(plots.steps(reduct), "The further right, the more of what all columns tell.")
-        ]
-        if table.target and table.attributes:
-            caption = "Every column, kept or not, by its evidence and by what it adds to others."
-            pictures.append(
-                _picture(
-                    plots.ranking(
-                        rank_attributes(table, model and model.per_attribute(), group=group)
-                    ),
-                    caption,
-                )
-            )
+        found, parts = None, dict[str, Any](reduct=None, curve=None, cautions=[])
+        if table.decision and len(table.decision.values) > 1 and table.attributes:
+            found = gather(grouped, result, model, seed)
+            if isinstance(result, Reduct) and not assessment:
+                groups = False if grouped.codes is None else grouped.codes
+                assessment = assess(table, result, model, group=groups, seed=seed)
+            parts |= _on_prediction(result, found)
+            parts["cautions"] = wording.cautions(grouped, found, assessment)
+        swaps = found.stand_ins if found else {}
+        if isinstance(result, Reduct):
+            is_named = result.preserve in TABLE_CRITERIA  # others cannot be rebuilt by name
+            problem = Problem(table, model, result.preserve if is_named else None, result.epsilon)
+            parts |= _on_reduct(result, problem, found, assessment, values)
+            swaps = substitutes(problem, result.attributes) if is_named and not found else swaps
     columns = table.summary().parts[0]
     assert isinstance(columns, TextTable)
     shown = slice(None if values else -1)
@@ -117,28 +122,65 @@ def report_html(
     )
     return environment.from_string(template).render(
         name=name,
-        reduct=reduct,
-        answer=reduct.summary(),
-        checks=[check.summary() for check in checks if check],
+        found=found,
+        checks=[it.summary() for it in checks if it and it is not assessment],
         stand_ins=TextTable(
             ["kept column", "could be replaced by"],
-            [[n, ", ".join(it) or "no single column"] for n, it in stand_ins.items()],
+            [[kept, ", ".join(others)] for kept, others in swaps.items() if others],
         ),
-        has_stand_ins=any(stand_ins.values()),
-        certain_share=percent(reduct.dependency),
-        pictures=pictures,
-        doubtful=listing(doubtful, _MOST_ROWS),
-        doubtful_share=percent(table.share(table.objects.searchsorted(doubtful))),
-        doubtful_values=_cells(table, reduct, doubtful[:_MOST_ROWS_WITH_VALUES])
-        if values
-        else None,
-        columns=TextTable(columns.header[shown], [row[shown] for row in columns.rows[:500]]),
-        more_columns=max(0, len(columns.rows) - 500),
+        columns=TextTable(columns.header[shown], [row[shown] for row in columns.rows]),
         notes=[note for note in table.notes if values or not _QUOTES_CELLS.search(note)],
         hidden_notes=0 if values else len(list(filter(_QUOTES_CELLS.search, table.notes))),
         command=command,
         version=__version__,
+        **parts,
     )
+
+
+def _on_prediction(result: Reduct | Selection | Tradeoff, found: Findings) -> dict[str, Any]:
+    """What the template needs for the attributes that predict."""
+    has_costs = isinstance(result, Tradeoff) and result.has_costs
+    budget = result.budget if isinstance(result, Tradeoff) else None
+    shown = {*found.kept, *found.supported}
+    parts = {
+        "target": result.target,
+        "has_costs": has_costs,
+        "advice": wording.advice(result, found),
+        "reason": isinstance(result, Tradeoff) and found.kept and result.reason(),
+        "verdicts": wording.verdicts(found),
+        "others": [name for name in found.evidence if name not in shown],
+    }
+    if not found.choice:
+        return parts
+    ax = curve(found.points, found.choice, found.metric, found.chance, has_costs, budget)
+    return parts | {
+        "loss": wording.loss(found),
+        "scores": wording.scores(found),
+        "meaning": wording.meaning(found, result.target),
+        "options": wording.options(found, has_costs),
+        "curve": base64.b64encode(render(ax.figure, "svg")).decode(),
+    }
+
+
+def _on_reduct(
+    reduct: Reduct,
+    problem: Problem,
+    found: Findings | None,
+    assessment: Assessment | None,
+    values: bool,
+) -> dict[str, Any]:
+    """What the template needs for a reduct."""
+    table, doubtful = problem.fitted.table, inseparable_rows(problem)
+    return {
+        "reduct": reduct,
+        "rows": counted(reduct.rows, "row"),
+        "is_same": found and set(found.kept) == set(reduct.attributes),
+        "weak": set(reduct.attributes) - set(found.supported) if found else (),
+        "answer": Summary("", wording.on_reduct(reduct, assessment)).shown(None),
+        "doubtful": ", ".join(map(str, doubtful)),
+        "doubtful_count": counted(len(doubtful), "row"),
+        "doubtful_values": values and _cells(table, reduct, doubtful[:_MOST_ROWS_WITH_VALUES]),
+    }
 
 
 def _finalize(by_command: bool, value: Any) -> Any:
@@ -146,11 +188,6 @@ def _finalize(by_command: bool, value: Any) -> Any:
     if type(value) is not str:
         return value
     return printable(with_flags(value) if by_command else value)
-
-
-def _picture(ax: Axes, caption: str) -> tuple[str, str]:
-    """The figure as SVG in Base64, and its caption."""
-    return base64.b64encode(render(ax.figure, "svg")).decode(), caption
 
 
 def _cells(table: Table, reduct: Reduct, rows: list[int]) -> TextTable:

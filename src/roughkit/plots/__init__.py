@@ -16,8 +16,10 @@ from roughkit.plots.objects import (
     regions,
 )
 from roughkit.plots.style import save
+from roughkit.plots.tradeoffs import gains, tradeoff
 
 __all__ = [
     "bireducts", "decision_graph", "decision_graphs", "deferral", "dependencies", "distance_map",
-    "flows", "granules", "occurrences", "ranking", "regions", "save", "steps", "sweep",
+    "flows", "gains", "granules", "occurrences", "ranking", "regions", "save", "steps", "sweep",
+    "tradeoff",
 ]  # fmt: skip

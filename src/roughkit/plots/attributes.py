@@ -20,7 +20,8 @@ def steps(reduct: Reduct, ax: Axes | None = None) -> Axes:
     """Plot the dependency and the explained share as a reduct's attributes are added.
 
     Each attribute has a row, which shows both measures for it and the attributes above it. A dotted
-    line marks the dependency of all attributes.
+    line marks the dependency of all attributes. A numeric decision gets no explained share, which
+    would grow with any attribute that splits the rows.
 
     Args:
         reduct: The result of `find_reduct`.
@@ -40,10 +41,11 @@ def steps(reduct: Reduct, ax: Axes | None = None) -> Axes:
         >>> [label.get_text() for label in ax.get_yticklabels()]
         ['outlook', 'humidity', 'wind']
     """
-    title = "What each added column brings" if reduct.steps else "The reduct is empty"
+    title = "What each added column brings, in-sample" if reduct.steps else "The reduct is empty"
     ax = style.axes(ax, title, lines=max(1, len(reduct.steps)))
     places = np.arange(len(reduct.steps))
-    ax.plot([it.explained for it in reduct.steps], places, "o-", color=BLUE, label="explained")
+    if reduct.classes or reduct.target is None:
+        ax.plot([it.explained for it in reduct.steps], places, "o-", color=BLUE, label="explained")
     ax.plot(
         [it.dependency for it in reduct.steps], places, "s--", color=ORANGE, label="rows certain"
     )

@@ -1,7 +1,6 @@
 """The shortest or cheapest reduct, by integer programming with lazily added constraints."""
 
 import math
-import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from fractions import Fraction
@@ -16,13 +15,12 @@ from roughkit.errors import InputError, listing
 from roughkit.execution import report, threads
 from roughkit.greedy import grow, prune
 from roughkit.limits import Limits, OutOfTimeError
+from roughkit.reducts.costs import Costs
 from roughkit.reducts.problem import PairProblem
 from roughkit.reducts.program import Program, SolverError
 from roughkit.reducts.result import Reduct
 from roughkit.reducts.search import describe, reduce
 from roughkit.relations.model import Model
-from roughkit.relations.operators import as_typed
-from roughkit.summary import Summary
 
 _SETS_PER_ROUND = 100
 _LARGEST_PRICE = 2**30
@@ -85,19 +83,19 @@ class CheapestReduct(Reduct):
     complete: bool
     stopped_by: str | None
 
-    def summary(self) -> Summary:
-        """Describe the result for display.
+    def claims(self) -> list[str]:
+        """State what is proved about the reduct.
 
         Returns:
-            The summary of the reduct, with its cost and what is proved about it.
+            The first sentence of the `verdict`, and one on its cost.
         """
-        whole, cost = super().summary(), spell(self.cost)
+        cost = spell(self.cost)
         verdict = f"Its cost is {cost}, and no reduct costs less than {spell(self.bound)}."
         if self.bound == self.cost:
             verdict = f"Proved optimal: its cost is {cost}, and no reduct costs less."
         if self.stopped_by:
             verdict += f" {self.stopped_by[0].upper()}{self.stopped_by[1:]} stopped the search."
-        return Summary(whole.title, [*whole.parts[:2], verdict, *whole.parts[2:]])
+        return [*super().claims(), verdict]
 
 
 def shortest_reduct(
@@ -190,19 +188,11 @@ def shortest_reduct(
 
 def _prices(table: Table, costs: Mapping[str, float] | None) -> list[Fraction]:
     """Check the costs, and return them in column order as exact decimal fractions."""
-    if costs is None:
-        return [Fraction(1)] * len(table.attributes)
-    given = {table.resolve(name): cost for name, cost in costs.items()}
-    if len(given) < len(costs):
-        raise InputError("the costs name a column twice; give each one cost")
-    if missing := [name for name in table.attributes if name not in given]:
-        raise InputError(f"no cost is given for {listing(missing)}; give each candidate one")
-    for name, cost in given.items():
-        if not (isinstance(cost, numbers.Real) and 0 <= cost <= 1e300):
-            raise InputError(
-                f"the cost of {name!r} is {cost!r}; it must be a number from 0 to 1e300"
-            )
-    return [as_typed("a cost", given[name] * 1) for name in table.attributes]
+    prices = Costs(table, costs)
+    if shared := next((own for own, _ in prices.charges if len(own) > 1), None):
+        names = listing(table.attributes[a] for a in shared)
+        raise InputError(f"{names} share a cost, which only `tradeoff()` can weigh")
+    return prices.alone(len(table.attributes))
 
 
 class _Search:

@@ -192,7 +192,7 @@ class Reduct(Summarized):
         """Describe the result for display.
 
         Returns:
-            What each attribute adds, the positive region by class, and the verdict.
+            The verdict, what each attribute adds, and the positive region by class.
         """
         title = f"Keep {len(self.attributes):,} of {counted(len(self.candidates), 'column')}"
         subject = "to tell the rows apart" if self.target is None else f"for {self.target}"
@@ -203,9 +203,10 @@ class Reduct(Summarized):
         return Summary(
             f"{title} {subject} ({counted(self.rows, 'row')})",
             [
-                self._step_grid(),
+                *self.claims(),
+                *self.verdict()[1:],
+                self.step_table(),
                 TextTable([str(self.target), "rows", "certain", "share"], classes),
-                *self.verdict(),
                 *self._legend(),
                 *[BY_WEIGHT] * self.weighted,
                 *describe_omissions(self.dropped, self.set_aside),
@@ -213,7 +214,20 @@ class Reduct(Summarized):
             ],
         )
 
-    def _step_grid(self) -> TextTable:
+    @property
+    def _is_numeric(self) -> bool:
+        return self.target is not None and not self.classes
+
+    def step_table(self, *, shares: bool = True) -> TextTable:
+        """Tabulate the attributes with their roles, radii and cuts.
+
+        Args:
+            shares: Also give the in-sample shares after each attribute. A numeric decision gets no
+                explained share, which would grow with any attribute that splits the rows.
+
+        Returns:
+            A row for each attribute.
+        """
         header = ["column", "explained", "certain", "role", "radius", "cuts"]
         rows = []
         for step in self.steps:
@@ -222,8 +236,9 @@ class Reduct(Summarized):
             rows.append(
                 [
                     name,
-                    "~" * step.estimated + percent(step.explained),
-                    percent(step.dependency),
+                    ("~" * step.estimated + percent(step.explained))
+                    * (shares and not self._is_numeric),
+                    percent(step.dependency) * shares,
                     "required" if name in self.required else "core" if name in self.core else "",
                     f"{self.radii[name]:.4g}{unit}" if name in self.radii else "",
                     listing(self.printed_cuts.get(name, ()), most=3),
@@ -231,6 +246,29 @@ class Reduct(Summarized):
             )
         used = [i for i in range(len(header)) if any(row[i] for row in rows)]
         return TextTable([header[i] for i in used], [[row[i] for i in used] for row in rows])
+
+    def promise(self) -> str:
+        """Say what the reduct preserves.
+
+        Returns:
+            Words that complete "This set", such as "tells the classes apart as well as all do".
+        """
+        promise = _PROMISES.get(self.preserve, f"scores as high by {self.preserve} as all do")
+        if self.target is None:
+            promise = promise.replace("classes", "rows").replace("the decision", "the rows")
+        elif self._is_numeric:
+            promise = promise.replace(
+                "the classes apart", f"apart rows that differ in {self.target}"
+            )
+        return promise + f", to within {self.epsilon * 100:g}%" * bool(self.epsilon)
+
+    def claims(self) -> list[str]:
+        """State what is proved about the reduct.
+
+        Returns:
+            The first sentence of the `verdict`, and any on its cost.
+        """
+        return self.verdict()[:1]
 
     def verdict(self) -> list[str]:
         """Explain the result in plain words.
@@ -242,11 +280,6 @@ class Reduct(Summarized):
         kept, offered = len(self.attributes), len(self.candidates)
         if not kept:
             return [self._why_empty()]
-        promise = _PROMISES.get(self.preserve, f"scores as high by {self.preserve} as all do")
-        if self.target is None:
-            promise = promise.replace("classes", "rows").replace("the decision", "the rows")
-        if self.epsilon:
-            promise += f", to within {self.epsilon * 100:g}%"
         if kept == offered > 1 and not self.required:
             return [
                 "No column can be dropped without some loss. To accept a small one, try "
@@ -254,7 +287,7 @@ class Reduct(Summarized):
                 "to choose columns for prediction, try `select_attributes()`."
             ]
         spare = "none but the required is spare" if self.required else "none of it is spare"
-        lines = [f"This set {promise}, and {spare}."]
+        lines = [f"This set {self.promise()}, and {spare}."]
         if kept < offered:
             lines.append(
                 "A column left out may be redundant rather than irrelevant: "
@@ -289,6 +322,7 @@ class Reduct(Summarized):
             + ("other row" if self.target is None else "row with another decision")
             + f"; {percent(self.full_dependency)} with all columns.",
         ]
+        lines = ["These shares are in-sample.", *lines[self._is_numeric :]]
         if set(self.core) & set(self.attributes):
             lines.append("core: all the other columns together still miss something without it.")
         if any(name in self.radii for name in self.attributes):

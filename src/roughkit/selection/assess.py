@@ -15,7 +15,7 @@ from roughkit.relations.model import Model
 from roughkit.selection.evidence import NONE_SUPPORTED, TOO_LITTLE, Evidence
 from roughkit.selection.groups import describe_group, repeating, shuffled, with_groups
 from roughkit.selection.leaks import describe_leaks, explained, find_leaks
-from roughkit.summary import Summarized, Summary, TextTable, percent
+from roughkit.summary import Summarized, Summary, percent
 
 _MISSING_RISK, _NOTABLE_SHARE = 0.01, 0.01
 _FEW_ROWS = 40
@@ -77,7 +77,26 @@ class Assessment(Summarized):
         Returns:
             A few plain sentences on the evidence and the warnings.
         """
-        lines: list[TextTable | str] = []
+        return Summary("How far to trust it:", [*self.verdict(), self.chance()])
+
+    def chance(self) -> str:
+        """Say what the dependency would be by chance.
+
+        Returns:
+            One sentence.
+        """
+        where = f" (on {self.chance_rows:,} of the rows)" * (self.chance_rows < self.rows)
+        moral = ", so certain rows alone prove little" * (self.chance_dependency > 0.5)
+        share = percent(self.chance_dependency)
+        return f"With shuffled labels, {share} of rows are certain{where}{moral}."
+
+    def verdict(self) -> list[str]:
+        """Say which attributes are supported, and what to be careful of.
+
+        Returns:
+            A few plain sentences.
+        """
+        lines = []
         if self.no_better_than_chance:
             few = " So few rows can hardly give more." * (self.rows < _FEW_ROWS)
             lines.append(NONE_SUPPORTED + few)
@@ -87,12 +106,6 @@ class Assessment(Summarized):
             lines.append(f"{TOO_LITTLE}: {self._with_p(self.unsupported)}.")
         if self.also_informative:
             lines.append(f"Informative, but not in this reduct: {listing(self.also_informative)}.")
-        where = f" (on {self.chance_rows:,} of the rows)" * (self.chance_rows < self.rows)
-        moral = ", so certain rows alone prove little" * (self.chance_dependency > 0.5)
-        lines.append(
-            f"With shuffled labels, {percent(self.chance_dependency)} "
-            f"of rows are certain{where}{moral}."
-        )
         lines += describe_leaks(self.leaks)
         if self.telling_holes:
             lines.append(
@@ -105,7 +118,7 @@ class Assessment(Summarized):
             for name in self.likely_groups
             if not self.group
         ]
-        return Summary("How far to trust it:", [*lines, *describe_group(self.group)])
+        return [*lines, *describe_group(self.group)]
 
     def _with_p(self, names: list[str]) -> str:
         """Some names, each with its adjusted p-value unless that is very small."""

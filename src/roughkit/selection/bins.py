@@ -79,23 +79,30 @@ class Binned:
         return len(self.rows)
 
     def totals(self, columns: Integers, values: Floats, nodes: Array | None = None) -> Floats:
-        """The count of the first `len(values)` rows and the sums of their values, by bin.
+        """`totals_by_bin` for some of these attributes."""
+        return totals_by_bin(self.bins, self.width, columns, values, nodes)
 
-        The shape is (columns, nodes, bins, 1 + values). `nodes` splits the rows further.
-        """
-        height = 1 if nodes is None else int(nodes.max()) + 1
-        totals = np.zeros((len(columns), height, self.width, 1 + values.shape[1]))
-        own, values = _NO_NODES if nodes is None else nodes, np.ascontiguousarray(values)
-        map_slices(
-            lambda part: add_up(self.bins, columns[part], own, values, totals[part]),
-            len(columns),
-            len(values) * (2 + values.shape[1]),
-        )
-        return totals
+
+def totals_by_bin(
+    bins: Array, width: int, columns: Integers, values: Floats, nodes: Array | None = None
+) -> Floats:
+    """The count of the first `len(values)` rows and the sums of their values, by bin.
+
+    The shape is (columns, nodes, width, 1 + values). `nodes` splits the rows further.
+    """
+    height = 1 if nodes is None else int(nodes.max()) + 1
+    totals = np.zeros((len(columns), height, width, 1 + values.shape[1]))
+    own, values = _NO_NODES if nodes is None else nodes, np.ascontiguousarray(values)
+    map_slices(
+        lambda part: _add_up(bins, columns[part], own, values, totals[part]),
+        len(columns),
+        len(values) * (2 + values.shape[1]),
+    )
+    return totals
 
 
 @kernel
-def add_up(bins: Array, columns: Integers, nodes: Array, values: Floats, totals: Floats) -> None:
+def _add_up(bins: Array, columns: Integers, nodes: Array, values: Floats, totals: Floats) -> None:
     """Add 1 and then values[i] to totals[c, nodes[i], bins[columns[c], i]], for each row i.
 
     If `nodes` is empty, every row is in node 0.
@@ -106,6 +113,15 @@ def add_up(bins: Array, columns: Integers, nodes: Array, values: Floats, totals:
             for i in range(np.uint64(len(values))):
                 own[0, line[i], 0] += 1.0
                 own[0, line[i], 1] += values[i, 0]
+            continue
+        if values.shape[1] == 2 and len(nodes):
+            for i in range(np.uint64(len(values))):
+                cell = own[nodes[i], line[i]]
+                cell[0], cell[1], cell[2] = (
+                    cell[0] + 1.0,
+                    cell[1] + values[i, 0],
+                    cell[2] + values[i, 1],
+                )
             continue
         for i in range(np.uint64(len(values))):
             node = nodes[i] if len(nodes) else np.uint8(0)

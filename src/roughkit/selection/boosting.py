@@ -1,7 +1,7 @@
 """A small boosted model on binned attributes, whose residuals show what they leave unexplained."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
@@ -9,13 +9,13 @@ import numpy as np
 from roughkit.arrays import Array, Floats, Integers
 from roughkit.compiler import kernel
 from roughkit.execution import checkpoint
-from roughkit.selection.bins import Binned, add_up
+from roughkit.selection.bins import Binned, totals_by_bin
 
 _RIDGE, _LONGEST_STEP = 3.0, 3.0
 _ROWS_PER_LEAF, _DEEPEST, _TREE_RATE = 50, 6, 0.7
 _MOST_TREE_ROWS = 50_000
 _SPLIT_DEVIANCE = 12.0
-_ONLY, _NO_NODES = np.zeros(1, np.int64), np.empty(0, np.uint8)
+_ONLY = np.zeros(1, np.int64)
 
 
 class Booster:
@@ -69,8 +69,7 @@ class Booster:
     def _step(self, cells: Array, rate: float = 1.0) -> None:
         checkpoint()
         count = self._scores.shape[1]
-        totals = np.zeros((1, 1, 256, 1 + 2 * count))
-        add_up(cells[None], _ONLY, _NO_NODES, self._slopes, totals)
+        totals = totals_by_bin(cells[None], 256, _ONLY, self._slopes)
         gradients, curvatures = totals[0, 0, :, 1 : 1 + count], totals[0, 0, :, 1 + count :]
         ridge = _RIDGE * (1 if self._binned.classes is None else 0.25)
         steps = np.clip(gradients / (curvatures + ridge), -_LONGEST_STEP, _LONGEST_STEP)
@@ -80,10 +79,7 @@ class Booster:
     def _update(self) -> None:
         count, predicted = self._scores.shape[1], self._scores
         if self._binned.classes is not None:
-            predicted = np.exp(np.clip(self._scores, -30, 30), dtype=np.float32)
-            predicted /= (
-                1 + predicted if count == 1 else predicted @ np.ones((count, 1), np.float32)
-            )
+            predicted = predictions(self._scores)
             np.multiply(predicted, 1 - predicted, out=self._slopes[:, count:])
         np.subtract(self._binned.targets, predicted, out=self._slopes[:, :count])
 
@@ -91,16 +87,37 @@ class Booster:
         """Each row's leaf in a tree that is fitted to the residuals; None if it finds nothing."""
         binned, columns = self._binned, np.array(self.columns)
         residuals = np.ascontiguousarray(self.residuals[:_MOST_TREE_ROWS])
-        nodes, found = np.zeros(len(binned), np.uint8), 0.0
         depth = int(np.clip(np.log2(len(residuals) / _ROWS_PER_LEAF), 2, _DEEPEST))
-        for level in range(depth):
-            totals = binned.totals(columns, residuals, nodes[: len(residuals)])
-            gains, places, goes_right = _best_splits(totals, binned.is_ordered[columns])
-            found = max(found, gains.max())
-            splits = np.zeros(2**level, np.int64), np.zeros((2**level, binned.width), np.uint8)
-            splits[0][: len(places)], splits[1][: len(places)] = columns[places], goes_right
-            _descend(binned.bins, *splits, nodes)
-        return nodes if found > _SPLIT_DEVIANCE * residuals.var(axis=0).max() else None
+
+        def totals(nodes: Array) -> Floats:
+            return binned.totals(columns, residuals, nodes[: len(residuals)])
+
+        leaves, found = grow_tree(binned.bins, columns, binned.is_ordered[columns], totals, depth)
+        return leaves if found > _SPLIT_DEVIANCE * residuals.var(axis=0).max() else None
+
+
+def predictions(scores: Array) -> Array:
+    """The probabilities for log-odds: a column per class, or one column for the second of two."""
+    odds, count = np.exp(np.clip(scores, -30, 30), dtype=np.float32), scores.shape[1]
+    odds /= 1 + odds if count == 1 else odds @ np.ones((count, 1), np.float32)
+    return odds
+
+
+def grow_tree(
+    bins: Array, columns: Integers, is_ordered: Array, totals: Callable[[Array], Floats], depth: int
+) -> tuple[Array, float]:
+    """Each row's leaf in a tree on some attributes, and the gain of its best split.
+
+    Given each row's node, `totals` has the mass and the residuals by attribute, node and bin.
+    """
+    nodes, found = np.zeros(bins.shape[1], np.uint8), 0.0
+    for level in range(depth):
+        gains, places, goes_right = _best_splits(totals(nodes), is_ordered)
+        found = max(found, gains.max())
+        splits = np.zeros(2**level, np.int64), np.zeros((2**level, goes_right.shape[1]), np.uint8)
+        splits[0][: len(places)], splits[1][: len(places)] = columns[places], goes_right
+        _descend(bins, *splits, nodes)
+    return nodes, found
 
 
 def _best_splits(totals: Floats, is_ordered: Array) -> tuple[Floats, Integers, Array]:

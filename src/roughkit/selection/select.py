@@ -50,6 +50,7 @@ class Selection(Summarized):
             neither `n_features` nor `require` was given.
         steps: The gain of each, and whether it is supported.
         required: The attributes that were to be kept in any case.
+        n_features: The number of attributes that was asked for, or None.
         evidence: The adjusted p-value of every candidate. Up to 0.05, it is supported. Above that
             there is too little evidence, which does not show that it has no effect.
         leaks: The attributes that nearly decide the target alone, or much of one class.
@@ -72,6 +73,7 @@ class Selection(Summarized):
     selected: list[str]
     steps: list[Choice]
     required: list[str]
+    n_features: int | None
     evidence: dict[str, float]
     leaks: list[str]
     group: str | None
@@ -209,6 +211,7 @@ def select_attributes(
         selected=[names[a] for a in gains],
         steps=[Choice(names[a], gain, a in supported) for a, gain in gains.items()],
         required=required,
+        n_features=None if n_features is None else int(n_features),
         evidence=evidence.p_values(),
         leaks=leaks,
         group=grouped.name,

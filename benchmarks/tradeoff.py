@@ -1,0 +1,126 @@
+"""The trade-off: how near its sets are to the best, how honest its scores are, and its speed."""
+
+import functools
+
+import numpy as np
+
+from benchmarks import boosted, generated
+from benchmarks.harness import measure, ratio
+
+
+def with_costs(X, y, costs, **options):
+    import roughkit as rk
+
+    prices = {f"x{j}": it for j, it in enumerate(costs.tolist())}
+    return rk.tradeoff(rk.Table(X, y, **options), costs=prices)
+
+
+def generated_gap(seed, size):
+    X, y, costs, ideal = generated.priced(np.random.default_rng([1, seed]), size)
+    return generated.shortfalls(with_costs(X, y, costs), costs, ideal)
+
+
+def public_gaps(name, runs=3):
+    """Eight random columns of a table, with every subset judged by LightGBM on other rows."""
+    X, y, is_nominal, _ = boosted.load(name)
+    rng = np.random.default_rng(1)
+    own = np.sort(rng.permutation(X.shape[1])[:8])
+    X, is_nominal = X[:, own], is_nominal[own]
+    train, test = np.array_split(rng.permutation(len(y))[:20_000], 2)
+
+    @functools.cache
+    def judged(columns):
+        if not columns:
+            return 0.0 if y.dtype == float else 0.5
+        return boosted.boost(X[:, columns], y, is_nominal[list(columns)], train, test)[0] / 100
+
+    nominal = [f"x{j}" for j in np.flatnonzero(is_nominal)]
+    for _ in range(runs):
+        costs = np.exp(rng.uniform(0, 4.6, len(own))).round()
+        found = with_costs(X[train], y[train], costs, nominal=nominal)
+        yield generated.shortfalls(found, costs, lambda it: judged(tuple(it)))
+
+
+def best():
+    """Points of AUC below the best subset, over all budgets, with random costs"""
+    yield "table", "runs", "mean", "worst budget, mean over the runs", "worst of all"
+    cases = {
+        f"generated, {n:,} × 12": [generated_gap(it, n) for it in range(20)] for n in (2000, 10_000)
+    }
+    cases |= {
+        f"{it}, 8 columns": public_gaps(it) for it in ("adult", "mushroom", "nassCDS", "spambase")
+    }
+    for name, runs in cases.items():
+        gaps = 100 * np.array(list(runs))
+        figures = gaps.mean(), gaps.max(axis=1).mean(), gaps.max()
+        yield name, len(gaps), *(f"{it:.2f}" for it in figures)
+
+
+def honesty(runs=100):
+    """Generated tables, 100 runs each"""
+    import roughkit as rk
+
+    def runs_of(make):
+        return (make(np.random.default_rng([1, seed])) for seed in range(runs))
+
+    yield "case", "result"
+    planted = (
+        rk.tradeoff(rk.Table(X, y), costs=it) for X, y, it in runs_of(generated.dear_and_cheap)
+    )
+    right = np.mean([sorted(it.recommended) == ["x1", "x2"] for it in planted])
+    yield "a dear column, and two cheap ones that sum to it", f"just those two in {right:.0%}"
+    for name in "60 × 500", "groups, columns nearly constant", "uneven weights":
+        found = [
+            rk.tradeoff(rk.Table(**it), group=groups)
+            for it, groups in runs_of(generated.NOISE[name])
+        ]
+        points = [point for it in found for point in it.points[1:]]
+        yield (
+            f"noise: {name}",
+            f"mean AUC {np.mean([it.score for it in points]):.3f}; "
+            f"{np.mean([it.low > 0.5 for it in points]):.1%} of the intervals lie above 0.5; "
+            f"a column is recommended in {np.mean([bool(it.recommended) for it in found]):.0%}",
+        )
+
+
+def ours(name):
+    import roughkit as rk
+
+    X, y, is_nominal, groups = boosted.load(name)
+    nominal = [f"x{j}" for j in np.flatnonzero(is_nominal)]
+    return lambda: rk.tradeoff(rk.Table(X, y, nominal=nominal), group=groups).all_columns
+
+
+def eliminating(name):
+    """scikit-learn's curve of score against size, by recursive elimination around LightGBM."""
+    import lightgbm
+    from sklearn.feature_selection import RFECV
+
+    X, y, _, _ = boosted.load(name)
+    kind = lightgbm.LGBMRegressor if y.dtype == float else lightgbm.LGBMClassifier
+    metric = "r2" if y.dtype == float else "roc_auc" if y.max() == 1 else "balanced_accuracy"
+    model = kind(importance_type="gain", n_jobs=1, verbose=-1)
+    search = RFECV(model, scoring=metric, n_jobs=-1)
+    return lambda: search.fit(X, y).cv_results_["mean_test_score"][-1]
+
+
+def on_generated(rows, width):
+    import roughkit as rk
+
+    X, y, _ = generated.effects(rows, width, np.geomspace(1, 0.1, 10))(np.random.default_rng(0))
+    return lambda: len(rk.tradeoff(rk.Table(X, y)).points)
+
+
+def speed():
+    """Time and the score of all columns, beside recursive elimination around LightGBM"""
+    yield "table", "roughkit", "RFECV", "ratio", "peak memory"
+    for name in "credit-g", "bfi", "ames", "spambase", "adult":
+        own, peer = measure(ours, name), measure(eliminating, name, once=True)
+        both = (f"{it} ({it.answer:.3f})" for it in (own, peer))
+        yield name, *both, ratio(peer, own), f"{own.megabytes:,.0f} MB"
+    for rows, width in (100_000, 20), (1_000_000, 20), (200, 20_000):
+        own = measure(on_generated, rows, width)
+        yield f"{rows:,} × {width:,}", own, "", "", f"{own.megabytes:,.0f} MB"
+
+
+TABLES = best, honesty, speed

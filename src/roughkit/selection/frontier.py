@@ -1,0 +1,200 @@
+"""The sets of attributes that explain most for their cost, by a Pareto local search."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from roughkit.arrays import Array, Floats, Integers, Mask
+from roughkit.classifiers.performance import outranked
+from roughkit.compiler import kernel
+from roughkit.execution import checkpoint
+from roughkit.reducts.costs import Costs
+from roughkit.selection.design import Design
+
+_LEAST_RIDGE = 1e-4
+_FINE_STEP = 0.001
+"""A set is explored if its merit exceeds every cheaper one's by this share of the highest."""
+_LAYERS, _DETOURS = 12, 120
+_MOST_RATED, _RATED_ROWS, _GRADES = 300, 20_000, 1024
+
+
+class Regression:
+    """Rates sets of attributes by the share of the variance that a ridge regression explains.
+
+    The share is lowered by Akaike's final prediction error, so a useless term lowers it.
+    """
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        ridge = _LEAST_RIDGE + 1 / design.effective
+        self._gram = design.gram + ridge * np.eye(len(design.gram))
+
+    def around(self, base: Mask, masks: Mask) -> Floats:
+        """The shares of some sets, each of which contains `base` or is contained in it."""
+        own, terms = self.design.terms_of(base), self.design.terms_of(masks)
+        gram, moments = self._gram, self.design.moments
+        inverse, across = np.linalg.inv(gram[np.ix_(own, own)]), gram[np.ix_(own, ~own)]
+        slopes = inverse @ moments[own]
+        left = gram[np.ix_(~own, ~own)] - across.T @ (inverse @ across)
+        explained = (
+            (slopes * moments[own]).sum()
+            + _forms(left, moments[~own] - across.T @ slopes, terms[:, ~own])
+            - _forms(inverse, slopes, ~terms[:, own])
+        )
+        penalty = np.exp(np.minimum(2 * terms.sum(axis=1) / self.design.effective, 50))
+        return 1 - np.maximum(1 - explained, 1e-9) * penalty
+
+    def gini(self, mask: Mask, merit: float) -> float:
+        """2·AUC − 1 of a set's regression on two classes, lowered as its `merit` was by its terms."""
+        design, own = self.design, self.design.terms_of(mask)
+        slopes = np.zeros(len(own), np.float32)
+        slopes[own] = np.linalg.solve(self._gram[np.ix_(own, own)], design.moments[own, 0])
+        if merit <= 0 or (explained := slopes @ design.moments[:, 0]) <= 0:
+            return min(merit, 0)
+        matrix, truth, weights = self._sample
+        scores = slopes @ matrix
+        grades = ((scores - scores.min()) * ((_GRADES - 1) / (np.ptp(scores) or 1))).astype(np.intp)
+        outside, inside = np.bincount(grades + _GRADES * truth, weights, 2 * _GRADES).reshape(2, -1)
+        area = inside @ outranked(np.arange(_GRADES), outside) / (inside.sum() * outside.sum())
+        return float((2 * area - 1) * merit / np.sqrt(explained))
+
+    @cached_property
+    def _sample(self) -> tuple[Array, Integers, Floats]:
+        """The terms, classes and weights of some training rows, evenly spaced in each class."""
+        truth = self.design.study.truth[self.design.rows[: self.design.size]]
+        sides = np.flatnonzero(truth == 0), np.flatnonzero(truth)
+        rows = np.concatenate([it[:: 1 + 2 * len(it) // _RATED_ROWS] for it in sides])
+        return self.design.matrix.take(rows, axis=1), truth[rows], self.design.weights[rows]
+
+
+def _forms(matrix: Floats, vectors: Floats, subsets: Mask) -> Floats:
+    """For each subset J, the trace of vectors[J]ᵀ matrix[J, J]⁻¹ vectors[J]."""
+    most, found = int(subsets.sum(axis=1).max(initial=0)), np.zeros(len(subsets))
+    scratch = np.empty(most, np.int64), np.empty((most + vectors.shape[1], most))
+    _eliminate(matrix, vectors, np.ascontiguousarray(subsets), *scratch, found)
+    return found
+
+
+@kernel
+def _eliminate(
+    matrix: Floats, vectors: Floats, subsets: Mask, places: Integers, lower: Floats, found: Floats
+) -> None:
+    """Add the results of `_forms` to `found`: a Cholesky factor, with the vectors as more rows."""
+    for s in range(len(subsets)):
+        count = 0
+        for place in range(len(matrix)):
+            if subsets[s, place]:
+                places[count] = place
+                count += 1
+        for i in range(count + vectors.shape[1]):
+            for j in range(min(i + 1, count)):
+                rest = matrix[places[i], places[j]] if i < count else vectors[places[j], i - count]
+                for k in range(j):
+                    rest -= lower[i, k] * lower[j, k]
+                lower[i, j] = np.sqrt(max(rest, 1e-12)) if i == j else rest / lower[j, j]
+                if i >= count:
+                    found[s] += lower[i, j] * lower[i, j]
+
+
+class Frontier(NamedTuple):
+    """Sets by rising cost, each with more merit than all before it.
+
+    The merit is 2·AUC − 1 for two classes, and otherwise the root of the share explained.
+    """
+
+    sets: list[frozenset[int]]
+    costs: Floats
+    merits: Floats
+
+    def best_within(self, budget: float) -> frozenset[int]:
+        """The last set that costs at most the budget, rounding errors aside."""
+        return self.sets[max(0, int(self.costs.searchsorted(budget * (1 + 1e-12), "right")) - 1)]
+
+
+def spaced(merits: Floats, step: float) -> Integers:
+    """The positions of those rising merits that exceed the last one taken by a share of the top."""
+    taken, gap = [0], step * max(merits[-1], 0)
+    while (place := int(merits.searchsorted(merits[taken[-1]] + gap, "right"))) < len(merits):
+        taken.append(place)
+    return np.array(taken)
+
+
+class _Archive:
+    """The sets rated so far that are on or near the frontier, by rising cost.
+
+    Attributes:
+        layers: 0 for a set on the frontier, 1 for one on the frontier of the others, and so on.
+        is_open: Whether a set's neighbours are yet to be rated.
+    """
+
+    def __init__(self, design: Design, costs: Costs) -> None:
+        self.members, self._amounts = costs.among(design.attributes)
+        self.masks: Array = np.empty((0, len(design.attributes)), bool)
+        self.is_open: Array = np.empty(0, bool)
+        self.prices, self.merits, self.layers = np.empty(0), np.empty(0), np.empty(0, np.int64)
+        self._seen = set[bytes]()
+
+    def unseen(self, masks: Mask) -> Mask:
+        """Those of some sets that were not offered before."""
+        fresh = {key: at for at, it in enumerate(masks) if (key := it.tobytes()) not in self._seen}
+        self._seen.update(fresh)
+        return masks[list(fresh.values())]
+
+    def add(self, masks: Mask, merits: Floats) -> None:
+        """Take in some sets, until the next `sort`."""
+        self.masks, self.merits = np.vstack((self.masks, masks)), np.append(self.merits, merits)
+        self.prices = np.append(self.prices, (masks @ self.members.T) @ self._amounts)
+        self.is_open = np.append(self.is_open, np.ones(len(masks), bool))
+
+    def sort(self, depth: int) -> None:
+        """Keep so many layers. Of equals, the smaller set and then the earlier one comes first."""
+        prices, merits = self.prices / (self._amounts.sum() or 1), self.merits.round(7)
+        order = np.lexsort((self.masks.sum(axis=1), -merits, prices.round(14)))
+        left, layers = merits[order], np.full(len(order), depth)
+        for layer in range(depth):
+            is_best = left > np.append(-np.inf, np.maximum.accumulate(left)[:-1])
+            left[is_best], layers[is_best] = -np.inf, layer
+        kept, self.layers = order[layers < depth], layers[layers < depth]
+        self.masks, self.is_open = self.masks[kept], self.is_open[kept]
+        self.prices, self.merits = self.prices[kept], merits[kept]
+
+    def spaced(self, layer: int) -> Integers:
+        """The places of those sets of one layer that differ noticeably in merit."""
+        own = np.flatnonzero(self.layers == layer)
+        return own[spaced(self.merits[own], _FINE_STEP)] if len(own) else own
+
+
+def search_frontier(design: Design, costs: Costs, required: list[int]) -> Frontier:
+    """Explore the neighbours of the best sets at each cost, and then of some runners-up.
+
+    A neighbour has one attribute more or less; or it adds a pair that interacts, or all the
+    attributes that share a charge. For two classes, the leading sets are then rated by their AUC.
+    """
+    regression, archive, fixed = Regression(design), _Archive(design, costs), design.mask(required)
+    singles = np.eye(len(fixed), dtype=bool)
+    moves = np.vstack((singles, archive.members, singles[design.owners].any(axis=1)))
+    moves, bases, detours = np.unique(moves, axis=0)[::-1], fixed[None], 0
+    while len(bases):
+        checkpoint()
+        for base in bases:
+            near = archive.unseen(np.vstack((base, base | moves, base & ~singles[base & ~fixed])))
+            shares = regression.around(base, near)
+            archive.add(near, np.copysign(np.sqrt(np.abs(shares)), shares))
+        archive.sort(_LAYERS)
+        for layer in range(_LAYERS if detours < _DETOURS else 1):
+            due = archive.spaced(layer)
+            if len(due := due[archive.is_open[due]]):
+                break
+        detours += len(due) * bool(layer)
+        bases, archive.is_open[due] = archive.masks[due], False
+    if design.study.classes == 2:
+        rated = np.concatenate([archive.spaced(it) for it in range(_LAYERS)])
+        rated = rated[: max(_MOST_RATED, len(archive.spaced(0)))]
+        merits = np.full(len(archive.merits), -np.inf)
+        merits[rated] = [regression.gini(archive.masks[it], archive.merits[it]) for it in rated]
+        archive.merits = merits
+    archive.sort(1)
+    attributes = np.array(design.attributes, np.int64)
+    sets = [frozenset(attributes[it].tolist()) for it in archive.masks]
+    return Frontier(sets, archive.prices, archive.merits)
