@@ -33,6 +33,8 @@ def awkward(write):
         ("all-reducts", NAMES),
         ("all-reducts --count", NAMES),
         ("rank", NAMES),
+        ("select", NAMES),
+        ("tradeoff", ["recommended", "AUC on held-out rows"]),
         ("measure --pairs", NAMES),
         ("measure --attributes copy --against [red]x", ["with object 0"]),
         ("approximate --concept yes --attributes $a_b$,[red]x", NAMES[1:]),

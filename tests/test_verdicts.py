@@ -267,3 +267,9 @@ def test_terms_that_hide_one_another(data):
     for seed in range(12):
         rows = np.sort(np.random.default_rng(seed).permutation(len(table))[:800])
         assert len(rk.select_attributes(table.subset(rows)).selected) == 9
+
+
+def test_an_exact_copy_is_not_selected_too():
+    X = np.random.default_rng(0).integers(0, 2, (60, 3))
+    found = rk.select_attributes(rk.Table(np.column_stack([X, X[:, 0]]), X.sum(axis=1) > 1))
+    assert (len(found.selected), supported(found)) == (3, first(4))

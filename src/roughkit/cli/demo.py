@@ -2,7 +2,6 @@
 
 import roughkit as rk
 from roughkit.cli import options
-from roughkit.display.brief import Brief
 from roughkit.display.terminal import note
 from roughkit.summary import Summarized
 
@@ -13,6 +12,8 @@ def run(*, running: options.RunOptions = options.RUN) -> None:
     note("On your own: roughkit reduce patients.csv --target diagnosis")
 
     def work() -> Summarized:
+        from roughkit.display.brief import Brief
+
         table = rk.examples.clinic()
         reduct = rk.find_reduct(table)
         return Brief(reduct, rk.assess(table, reduct), None)

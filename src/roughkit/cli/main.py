@@ -19,9 +19,9 @@ if TYPE_CHECKING:  # everything else is imported once signals are handled
 COMMANDS = {
     "demo": "Reduce a generated clinical table.",
     "inspect": "Show how a file is read.",
-    "reduce": "To lose nothing about these rows: columns, none spare, that tell classes apart.",
-    "select": "To predict new rows as well as all columns do: the supported columns it takes.",
-    "tradeoff": "To predict new rows with fewer or cheaper columns: what each saving loses.",
+    "reduce": "Choose columns that lose nothing about these rows.",
+    "select": "Choose columns that predict new rows as well as all do.",
+    "tradeoff": "Predict new rows with fewer or cheaper columns, at some loss.",
     "all-reducts": "List or count every reduct.",
     "bireducts": "Find rows and columns that go together without a conflict.",
     "rank": "Score every column, and say which the data supports.",

@@ -426,16 +426,28 @@ class GroupOptions:
 @Parameter(name="*", group=_TRUST)
 @dataclass(frozen=True, kw_only=True)
 class TrustOptions(GroupOptions):
-    """How to check a choice of columns."""
+    """How to check a result on held-out rows."""
 
     cross_validate: bool = False
     """Also predict held-out rows, with the columns chosen anew in each fold."""
-    estimator: Literal["forest", "boosting", "linear", "tree", "knn", "svm"] | None = None
-    """What predicts them; by default a random forest."""
     folds: int | None = None
     """The number of folds; by default 5."""
     seed: int = 0
     """For the folds, and for shuffled labels. The verdict does not depend on it."""
+
+    def check(self) -> None:
+        """Refuse an option that would have no effect."""
+        if not self.cross_validate:
+            refuse("needs --cross-validate", folds=self.folds)
+
+
+@Parameter(name="*", group=_TRUST)
+@dataclass(frozen=True, kw_only=True)
+class ChoiceOptions(TrustOptions):
+    """How to check a choice of columns, which needs an estimator."""
+
+    estimator: Literal["forest", "boosting", "linear", "tree", "knn", "svm"] | None = None
+    """What predicts the held-out rows; by default a random forest."""
 
     def check(self) -> None:
         """Refuse an option that would have no effect."""
@@ -463,4 +475,4 @@ USED_BY_RULES = "missing", "tolerances", "radius", "delta"
 """The fields of `ModelOptions` that conditions take into account."""
 TABLE, TRUST, SIMILARITY = TableOptions(), TrustOptions(), SimilarityOptions()
 MODEL, RUN, RULES, FORM = ModelOptions(), RunOptions(), RuleOptions(), FormOptions()
-LIMITS, CONCEPT, GROUPS = LimitOptions(), ConceptOptions(), GroupOptions()
+LIMITS, CONCEPT, GROUPS, CHOICE = LimitOptions(), ConceptOptions(), GroupOptions(), ChoiceOptions()

@@ -20,7 +20,7 @@ def run(
     costs: Path | None = None,
     time_limit: float | None = None,
     output: Path | None = None,
-    trust: options.TrustOptions = options.TRUST,
+    trust: options.ChoiceOptions = options.CHOICE,
     about: options.ConceptOptions = options.CONCEPT,
     plot: PlotFile = None,
     report: ReportOptions = REPORT,

@@ -18,7 +18,7 @@ def run(
     output: Path | None = None,
     plot: PlotFile = None,
     report: ReportOptions = REPORT,
-    trust: options.TrustOptions = options.TRUST,
+    trust: options.ChoiceOptions = options.CHOICE,
     table: options.TableOptions = options.TABLE,
     model: options.ModelOptions = options.MODEL,
     running: options.RunOptions = options.RUN,

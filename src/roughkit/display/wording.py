@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from roughkit.data.scale import spell
 from roughkit.data.table import Table
 from roughkit.reducts.result import Reduct
 from roughkit.selection.assess import Assessment
@@ -42,9 +41,8 @@ def advice(result: Reduct | Selection | Tradeoff, found: Findings) -> str:
     if kept == len(result.candidates):
         return f"{subject}, keep {'all ' + count if kept > 1 else 'the one column'}:"
     if isinstance(result, Tradeoff) and result.has_costs:
-        price = (
-            f"at a cost of {spell(result.choice.cost)} instead of {spell(result.points[-1].cost)}"
-        )
+        own, whole = (it.spelled(found.metric)[0] for it in (result.choice, result.points[-1]))
+        price = f"at a cost of {own} instead of {whole}"
         return f"{subject}, keep {kept:,} of the {count}, {price}:"
     return f"{subject}, keep {kept:,} of the {count}:"
 
@@ -56,46 +54,46 @@ def scores(found: Findings) -> TextTable:
         if point and point.attributes and point is not everything:
             rows[f"the {len(point.attributes):,} {label if found.exact else 'kept'}"] = point
     rows[f"all {len(everything.attributes):,}"] = everything
-    lines = [[label, *_figures(found.metric, point)] for label, point in rows.items()]
+    lines = [[label, *point.spelled(found.metric)[1:]] for label, point in rows.items()]
     guess = ["none (guessing)", spell_score(found.metric, found.chance), ""]
     return TextTable(["columns", "score", "95% interval"], [*lines, guess])
 
 
-def _figures(metric: str, point: Point) -> list[str]:
-    score, low, high = (spell_score(metric, it) for it in (point.score, point.low, point.high))
-    return [score, f"{low} to {high}"]
-
-
 def loss(found: Findings) -> str:
-    """How the kept columns compare with all, in words."""
+    """How the sets that the page offers compare with all columns, in words."""
     assert found.choice
     own, everything = found.choice, found.points[-1]
     if everything.low <= found.chance and own.low <= found.chance:
         return "Even all columns together do not clearly predict better than guessing."
-    if own is everything:
-        return "Nothing is lost, since no column is left out."
     if not own.attributes:
+        unclear = ", but it is not clear which of them matter" * (not found.supported)
+        return f"All columns together predict better than guessing{unclear}."
+    if not found.exact or found.exact is everything or not found.exact.attributes:
         return (
-            "All columns together beat guessing, but it is not clear which of them matter."
-            if not found.supported
-            else "All columns together beat guessing."
+            "Nothing, since no column is left out."
+            if own is everything
+            else _against_all("The kept columns", own, found)
         )
-    unit = " points" if found.metric == "balanced accuracy" else ""
-    digits, scale = (1, 100) if unit else (3, 1)
+    first = "" if own is everything else _against_all("The columns to predict", own, found)
+    return f"{first} {_against_all('The columns to describe', found.exact, found)}".strip()
+
+
+def _against_all(subject: str, own: Point, found: Findings) -> str:
+    everything, is_percent = found.points[-1], found.metric == "balanced accuracy"
+    digits, scale, unit = (1, 100, " points") if is_percent else (3, 1, "")
     gap = round(everything.score * scale, digits) - round(own.score * scale, digits)
     if round(gap, digits) <= 0:
-        return "Nothing measurable: these columns predict at least as well as all of them."
-    is_slight = own.high >= everything.score
-    return f"The score is {gap:.{digits}f}{unit} lower than with all columns" + (
-        ", which is within the noise." if is_slight else ", which is more than noise."
-    )
+        return f"{subject} score at least as well on new rows as all columns do."
+    noise = "within the noise" if own.high >= everything.score else "more than noise"
+    return f"{subject} score {gap:.{digits}f}{unit} lower on new rows than all, which is {noise}."
 
 
 def meaning(found: Findings, target: str | None) -> str:
     """What the score means."""
     chance = spell_score(found.metric, found.chance).removesuffix("00")
-    return "It is measured on rows that were held out. " + _MEANINGS[found.metric].format(
-        chance=chance, target=target
+    return (
+        _MEANINGS[found.metric].format(chance=chance, target=target)
+        + " It is measured on held-out rows."
     )
 
 
@@ -158,8 +156,7 @@ def options(found: Findings, has_costs: bool) -> TextTable:
     rows = []
     for it in found.points:
         names = "all" if it is found.points[-1] else ", ".join(it.attributes) or "none"
-        size = spell(it.cost) if has_costs else f"{len(it.attributes):,}"
-        rows.append([size, *_figures(found.metric, it), names])
+        rows.append([*it.spelled(found.metric), names])
     return TextTable(["cost" if has_costs else "number", "score", "95% interval", "columns"], rows)
 
 

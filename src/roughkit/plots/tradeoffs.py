@@ -82,7 +82,13 @@ def curve(
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     if metric == "balanced accuracy":
         style.in_percent(ax.yaxis)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.45, -0.16), ncols=3, frameon=False, fontsize=9)
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.45, -0.16),
+        ncols=2 + (budget is not None),
+        frameon=False,
+        fontsize=9,
+    )
     return ax
 
 

@@ -222,8 +222,9 @@ class Reduct(Summarized):
         """Tabulate the attributes with their roles, radii and cuts.
 
         Args:
-            shares: Also give the in-sample shares after each attribute. A numeric decision gets no
-                explained share, which would grow with any attribute that splits the rows.
+            shares: Give the in-sample shares after each attribute, and at most three of its cuts;
+                or else all its cuts. A numeric decision gets no explained share, which would grow
+                with any attribute that splits the rows.
 
         Returns:
             A row for each attribute.
@@ -241,7 +242,7 @@ class Reduct(Summarized):
                     percent(step.dependency) * shares,
                     "required" if name in self.required else "core" if name in self.core else "",
                     f"{self.radii[name]:.4g}{unit}" if name in self.radii else "",
-                    listing(self.printed_cuts.get(name, ()), most=3),
+                    listing(self.printed_cuts.get(name, ()), most=3 if shares else 10**9),
                 ]
             )
         used = [i for i in range(len(header)) if any(row[i] for row in rows)]

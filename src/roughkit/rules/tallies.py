@@ -85,11 +85,13 @@ def _add_row(_: Any, target: Any, i: Any, source: Any, j: Any) -> Any:
 
 @inline
 def _bin(code: int, shift: int) -> int:
+    """The bin of a code. Code 0 stays in bin 0."""
     return ((code - 1) >> shift) + 1
 
 
 @inline
 def _clear(totals: Floats, start: int, stop: int) -> None:
+    """Zero the totals of some bins."""
     for b in range(start, stop):
         totals[b, 0] = totals[b, 1] = totals[b, 2] = totals[b, 3] = 0.0
 

@@ -88,7 +88,7 @@ class Assessment(Summarized):
         where = f" (on {self.chance_rows:,} of the rows)" * (self.chance_rows < self.rows)
         moral = ", so certain rows alone prove little" * (self.chance_dependency > 0.5)
         share = percent(self.chance_dependency)
-        return f"With shuffled labels, {share} of rows are certain{where}{moral}."
+        return f"With the target shuffled, {share} of rows are certain{where}{moral}."
 
     def verdict(self) -> list[str]:
         """Say which attributes are supported, and what to be careful of.

@@ -181,10 +181,23 @@ def _by_residuals(evidence: Evidence, first: Gains, required: int, wanted: int |
     for place, a in enumerate(first if is_sampled else ()):
         if place < required or residuals.best(np.array([a]), _CONFIRMING_RISK):
             residuals.add([a])
-    while len(left := supported[~np.isin(supported, list(residuals.chosen))]):
+    while len(left := _others(evidence, supported, list(residuals.chosen))):
         report("Choosing columns", len(residuals.chosen))
         is_full = len(residuals.chosen) >= (wanted or np.inf)
         if is_full or not (new := residuals.best(left, RISK) or residuals.best_pair(left)):
             break
         residuals.add(new)
     return dict(list(residuals.chosen.items())[:wanted])
+
+
+def _others(evidence: Evidence, candidates: Integers, chosen: list[int]) -> Integers:
+    """The candidates that are neither chosen, nor the twin of a chosen attribute."""
+    bins, left = evidence.binned.bins, candidates[~np.isin(candidates, chosen)]
+    is_alike = np.isclose(evidence.alone[left, None], evidence.alone[chosen], TIE, 0)
+    twins = [
+        left[i]
+        for i, j in zip(*np.nonzero(is_alike), strict=True)
+        if len(np.unique(bins[left[i]] * np.int32(256) + bins[chosen[j]]))
+        == np.count_nonzero(evidence.binned.counts[chosen[j]])
+    ]
+    return left[~np.isin(left, twins)]

@@ -46,7 +46,7 @@ class Regression:
         return 1 - np.maximum(1 - explained, 1e-9) * penalty
 
     def gini(self, mask: Mask, merit: float) -> float:
-        """2·AUC − 1 of a set's regression on two classes, lowered as its `merit` was by its terms."""
+        """2·AUC − 1 of a set's regression, with the same penalty for its terms as its `merit`."""
         design, own = self.design, self.design.terms_of(mask)
         slopes = np.zeros(len(own), np.float32)
         slopes[own] = np.linalg.solve(self._gram[np.ix_(own, own)], design.moments[own, 0])
@@ -144,7 +144,9 @@ class _Archive:
     def add(self, masks: Mask, merits: Floats) -> None:
         """Take in some sets, until the next `sort`."""
         self.masks, self.merits = np.vstack((self.masks, masks)), np.append(self.merits, merits)
-        self.prices = np.append(self.prices, (masks @ self.members.T) @ self._amounts)
+        self.prices = np.append(
+            self.prices, (masks.astype(np.float32) @ self.members.T > 0) @ self._amounts
+        )
         self.is_open = np.append(self.is_open, np.ones(len(masks), bool))
 
     def sort(self, depth: int) -> None:
@@ -177,10 +179,12 @@ def search_frontier(design: Design, costs: Costs, required: list[int]) -> Fronti
     moves, bases, detours = np.unique(moves, axis=0)[::-1], fixed[None], 0
     while len(bases):
         checkpoint()
+        found = []
         for base in bases:
             near = archive.unseen(np.vstack((base, base | moves, base & ~singles[base & ~fixed])))
-            shares = regression.around(base, near)
-            archive.add(near, np.copysign(np.sqrt(np.abs(shares)), shares))
+            found.append((near, regression.around(base, near)))
+        masks, shares = map(np.concatenate, zip(*found, strict=True))
+        archive.add(masks, np.copysign(np.sqrt(np.abs(shares)), shares))
         archive.sort(_LAYERS)
         for layer in range(_LAYERS if detours < _DETOURS else 1):
             due = archive.spaced(layer)

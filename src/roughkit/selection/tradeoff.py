@@ -59,6 +59,18 @@ class Point:
     low: float
     high: float
 
+    def spelled(self, metric: str) -> tuple[str, str, str]:
+        """Write the figures as text.
+
+        Args:
+            metric: The name of the score.
+
+        Returns:
+            The cost, the score, and the interval, which is empty if there are no attributes.
+        """
+        score, low, high = (spell_score(metric, it) for it in (self.score, self.low, self.high))
+        return f"{self.cost:,.15g}", score, f"{low} to {high}" * bool(self.attributes)
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Tradeoff(Summarized):
@@ -147,7 +159,7 @@ class Tradeoff(Summarized):
         title = (
             f"Recommended: {len(self.recommended):,} of {counted(len(self.candidates), 'column')}"
         )
-        price = f", at a cost of {spell(choice.cost)}" * self.has_costs
+        price = f", at a cost of {choice.spelled(self.metric)[0]}" * self.has_costs
         weak = [name for name in self.recommended if self.evidence[name] > RISK]
         is_long = any(len(it.attributes) > _MOST_NAMED for it in self.points[1:-1])
         return Summary(
@@ -160,8 +172,8 @@ class Tradeoff(Summarized):
                 *[f"{TOO_LITTLE}: {listing(weak)}."] * bool(weak),
                 *describe_leaks(self.leaks),
                 self._grid(),
-                "* recommended." + " + and − are changes to the line above." * is_long,
-                f"The columns were chosen anew in each of {self.folds} folds.",
+                f"* recommended. The columns were chosen anew in each of {self.folds} folds.",
+                *["+ and − are changes to the line above."] * is_long,
                 *[f"The folds hold {self.sampled:,} of the rows."] * (self.sampled < self.rows),
                 *[BY_WEIGHT] * self.weighted,
                 *describe_group(self.group),
@@ -171,7 +183,7 @@ class Tradeoff(Summarized):
 
     def _grid(self) -> TextTable:
         """A line for each point. Long sets are given by how they differ."""
-        rows, before, score = [], list[str](), partial(spell_score, self.metric)
+        rows, before = [], list[str]()
         for it in self.points:
             names = ", ".join(it.attributes) or "none"
             if it is self.points[-1]:
@@ -179,9 +191,10 @@ class Tradeoff(Summarized):
             elif len(it.attributes) > _MOST_NAMED and before:
                 changes = [f"+ {name}" for name in it.attributes if name not in before]
                 names = ", ".join(changes + [f"− {n}" for n in before if n not in it.attributes])
-            figures = [score(it.score), f"{score(it.low)} to {score(it.high)}"]
-            mark, cost = "*" * (it is self.choice), [spell(it.cost)] * self.has_costs
-            rows.append([mark, *cost, f"{len(it.attributes):,}", *figures, names])
+            (cost, *figures), mark = it.spelled(self.metric), "*" * (it is self.choice)
+            rows.append(
+                [mark, *[cost] * self.has_costs, f"{len(it.attributes):,}", *figures, names]
+            )
             before = it.attributes
         return TextTable(
             ["", *["cost"] * self.has_costs, "size", self.metric, "95% interval", "columns"], rows
@@ -268,8 +281,8 @@ def tradeoff(
         >>> import roughkit as rk
         >>> clinic = rk.examples.clinic()  # generated data, with made-up prices
         >>> prices = dict.fromkeys(clinic.attributes, 1) | {"glucose": 30, "hba1c": 5, "tsh": 10}
-        >>> rk.tradeoff(clinic, costs=prices, budget=16).recommended
-        ['hba1c', 'tsh', 'on_thyroxine']
+        >>> rk.tradeoff(clinic, costs=prices, budget=15).recommended
+        ['hba1c', 'tsh']
     """
     check_seed(seed)
     grouped = with_groups(table, group)

@@ -50,6 +50,8 @@ class Estimator:
                 f"`estimator` must be one of {', '.join(NAMES)}, or a scikit-learn {kind}"
             )
         self.name = estimator if isinstance(estimator, str) else type(estimator).__name__
+        # Boosting has threads of its own, and a user's estimator may not be safe beside another.
+        self.runs_alone = self.name == "boosting" or self.name not in NAMES
         if table.relative_weights is not None and not has_fit_parameter(
             self._make(len(table), []), "sample_weight"
         ):

@@ -114,7 +114,7 @@ class Validation(Summarized):
         if self.rare_classes:
             parts.append(
                 "These classes have fewer rows than folds, so their part is unsure: "
-                f"{listing(self.rare_classes)}."
+                f"{listing(self.rare_classes, len(self.rare_classes))}."
             )
         return Summary(f"Cross-validation, {self.folds} folds:", parts)
 
@@ -204,7 +204,9 @@ def cross_validate(
         else:
             splits = split_folds(table, None if decision.numeric else truth, groups, folds, seed)
         job = partial(_fold, table, model, groups, fitter, method=method, options=options)
-        names, *predictions = zip(*map_jobs(job, splits, "Cross-validating"), strict=True)
+        names, *predictions = zip(
+            *map_jobs(job, splits, "Cross-validating", in_turn=fitter.runs_alone), strict=True
+        )
     labels, tests = [] if decision.numeric else decision.labels(), [test for _, test in splits]
     chosen, everything = (_Scores.of(labels, truth, weights, tests, it) for it in predictions)
     return Validation(
