@@ -20,18 +20,18 @@ def generated_gap(seed, size):
     return generated.shortfalls(with_costs(X, y, costs), costs, ideal)
 
 
-def public_gaps(name, runs=3):
-    """Eight random columns of a table, with every subset judged by LightGBM on other rows."""
+def public_gaps(name, runs=4):
+    """Seven random columns of a table, with every subset judged by LightGBM on other rows."""
     X, y, is_nominal, _ = boosted.load(name)
-    rng = np.random.default_rng(1)
-    own = np.sort(rng.permutation(X.shape[1])[:8])
-    X, is_nominal = X[:, own], is_nominal[own]
-    train, test = np.array_split(rng.permutation(len(y))[:20_000], 2)
+    rng = np.random.default_rng(3)
+    own = np.sort(rng.permutation(X.shape[1])[:7])
+    X, y, is_nominal = X[:, own], 1 * (y == np.bincount(y).argmax()), is_nominal[own]
+    train, test = np.array_split(rng.permutation(len(y))[:30_000], 2)
 
     @functools.cache
     def judged(columns):
         if not columns:
-            return 0.0 if y.dtype == float else 0.5
+            return 0.5
         return boosted.boost(X[:, columns], y, is_nominal[list(columns)], train, test)[0] / 100
 
     nominal = [f"x{j}" for j in np.flatnonzero(is_nominal)]
@@ -42,22 +42,21 @@ def public_gaps(name, runs=3):
 
 
 def best():
-    """Points of AUC below the best subset, over all budgets, with random costs"""
-    yield "table", "runs", "mean", "worst budget, mean over the runs", "worst of all"
-    cases = {
-        f"generated, {n:,} × 12": [generated_gap(it, n) for it in range(20)] for n in (2000, 10_000)
-    }
-    cases |= {
-        f"{it}, 8 columns": public_gaps(it) for it in ("adult", "mushroom", "nassCDS", "spambase")
-    }
-    for name, runs in cases.items():
-        gaps = 100 * np.array(list(runs))
-        figures = gaps.mean(), gaps.max(axis=1).mean(), gaps.max()
-        yield name, len(gaps), *(f"{it:.2f}" for it in figures)
+    """Points of AUC below the best subset at each budget, with random costs"""
+    yield "table", "runs", "mean", "worst budget of a run, on average", "worst of all"
+    for size in 2000, 20_000:
+        yield f"generated, {size:,} × 12", *_gaps(generated_gap(it, size) for it in range(20))
+    for name in "adult", "connect-4", "letter", "nassCDS", "shuttle":
+        yield f"{name}, 7 columns", *_gaps(public_gaps(name))
 
 
-def honesty(runs=100):
-    """Generated tables, 100 runs each"""
+def _gaps(runs):
+    gaps = 100 * np.array(list(runs))
+    return len(gaps), *(f"{it:z.2f}" for it in (gaps.mean(), gaps.max(axis=1).mean(), gaps.max()))
+
+
+def honesty(runs=50):
+    """Generated tables, 50 runs each"""
     import roughkit as rk
 
     def runs_of(make):

@@ -15,8 +15,8 @@ from roughkit.selection.study import Study
 
 MOST_ATTRIBUTES = 100
 _MOST_TERMS, _MOST_PRODUCTS, _ROWS_PER_PRODUCT = 360, 60, 10
-_MOST_PAIRED, _MOST_MODELLED, _MOST_ADDED = 12, 30, 8
-_LEADING, _HIGHEST_DEGREE = 3, 7
+_MOST_PAIRED, _MOST_MODELLED, _MOST_ADDED = 12, 30, 11
+_LEADING, _MOST_STEPS = 3, 7
 _FEW_ROWS = 5
 
 
@@ -31,7 +31,7 @@ class _Term(NamedTuple):
 class Design:
     """The terms of up to 100 attributes, chosen and scaled on the training rows alone.
 
-    A number gives a trend, and those orthogonal polynomials of its bins that matter. A category
+    A number gives a trend, and those curves and steps over its bins that matter. A category
     gives indicators of its levels. A pair that interacts beyond chance gives products of both.
 
     Attributes:
@@ -98,17 +98,19 @@ class Design:
     def _terms(self, pairs: list[list[int]]) -> list[_Term]:
         """The leading terms of each attribute, and the strongest of those others that matter."""
         terms, bases = [], []
-        degree = int(np.clip(np.log2(self.effective) / 2 - 1, 2, _HIGHEST_DEGREE))
+        spread = np.sqrt(2 / max(1, self.study.classes - 1))  # of a strength, whose mean is 1
         for a, bins in enumerate(self.bins):
             shares, sums = self._totals(bins, int(bins.max()) + 1)
-            is_ordered = self.study.is_ordered[self.attributes[a]]
-            basis, count = _polynomials(shares, degree) if is_ordered else _levels(shares)
-            strengths = self.effective * np.square(basis @ sums).sum(axis=1)
+            sums *= np.sqrt(self.effective)
+            if self.study.is_ordered[self.attributes[a]] and np.count_nonzero(shares[1:]) > 1:
+                basis, count = _curves(shares, sums, 1 + 5 * spread), 1
+            else:
+                basis, count = _levels(shares)
+            strengths = np.square(basis @ sums).sum(axis=1)
             strengths[:count] = np.inf
             terms += [_Term((a, a), (it,), z) for it, z in zip(basis, strengths, strict=True)]
-            bases.append(basis)
+            bases.append(basis[np.argsort(-strengths, kind="stable")])
         products = [it for a, b in pairs for it in self._products(a, b, bases[a], bases[b])]
-        spread = np.sqrt(2 / max(1, self.study.classes - 1))  # of a strength, whose mean is 1
         return _strongest(terms, 1 + 2 * spread, _MOST_TERMS) + _strongest(
             products, 1 + 6 * spread, _MOST_PRODUCTS
         )
@@ -198,20 +200,27 @@ def _levels(shares: Floats) -> tuple[Floats, int]:
     return indicators / np.sqrt(own * (1 - own) + 1e-12), min(len(used), _LEADING)
 
 
-def _polynomials(shares: Floats, degree: int) -> tuple[Floats, int]:
-    """Orthonormal polynomials of the known bins, and then an indicator of the missing values."""
-    used = np.flatnonzero(shares[1:]) + 1
-    if len(used) < 2:
-        return _levels(shares)
-    places = np.interp(np.arange(len(shares)), used[[0, -1]], [-1, 1])
-    powers = np.polynomial.chebyshev.chebvander(places, min(degree, len(used) - 1))
-    triangle = np.linalg.qr(powers[used] * np.sqrt(shares[used, None]), mode="r")
-    basis = (powers @ np.linalg.pinv(triangle)).T[1:]
-    basis = np.clip(
-        basis, basis[:, used].min(1, keepdims=True), basis[:, used].max(1, keepdims=True)
+def _curves(shares: Floats, sums: Floats, least: float) -> Floats:
+    """Orthonormal functions of a number's bins: a trend, two curves, being missing, and steps.
+
+    Steps are added, the best first, while their strength by `sums` exceeds `least`.
+    """
+    every, used = np.arange(len(shares)), np.flatnonzero(shares[1:]) + 1
+    places, is_known = np.interp(every, used[[0, -1]], [-1, 1]), every > 0
+    smooth = [np.ones(len(every)), ~is_known, *(places**k * is_known for k in (1, 2, 3))]
+    left, basis = np.vstack((*smooth, every > used[:-1, None])), {}
+    for turn in range(len(smooth) + _MOST_STEPS):
+        sizes = np.square(left) @ shares
+        scaled = left * ((sizes > 1e-9) / np.sqrt(np.maximum(sizes, 1e-9)))[:, None]
+        strengths = np.square(scaled @ sums).sum(axis=1)
+        best = turn if turn < len(smooth) else int(strengths.argmax())
+        if turn >= len(smooth) and strengths[best] <= least:
+            break
+        if sizes[best] > 1e-9:
+            basis[turn] = scaled[best]
+            left = left - np.outer(left @ (scaled[best] * shares), scaled[best])
+    if not shares[0]:  # a new row's missing value then counts as average
+        basis = {turn: it * is_known for turn, it in basis.items()}
+    return np.array(
+        [basis[turn] for turn in (*list(basis)[1 + (1 in basis) :], *[1] * (1 in basis))]
     )
-    basis[:, 0] = 0
-    if shares[0]:
-        missing = (np.arange(len(shares)) == 0) - shares[0]
-        basis = np.vstack((basis, missing / np.sqrt(shares[0] * (1 - shares[0]) + 1e-12)))
-    return basis, 1

@@ -9,7 +9,7 @@ from roughkit.selection.boosting import grow_tree, predictions
 from roughkit.selection.design import Design
 
 _RIDGES = np.geomspace(1e-5, 10, 25)
-_MOST_STEPS = 25
+_MOST_STEPS, _TAIL = 25, 0.01
 _MOST_TREES, _PATIENCE, _RATE = 60, 4, 0.35
 _LEAF_RIDGE, _LONGEST_STEP = 2.0, 3.0
 _ROWS_PER_LEAF, _DEEPEST = 30, 6
@@ -71,6 +71,8 @@ class Learner:
         if not self._classes:
             slopes = whiten @ (whiten.T @ (known @ ((self._targets - scores[train]) * weights)))
             scores += matrix.T @ slopes.astype(np.float32)
+            # A sum overshoots where several terms are extreme, so the tails are left to the trees.
+            np.clip(scores, *np.quantile(self._targets, [_TAIL, 1 - _TAIL]), out=scores)
             return
         from scipy.optimize import minimize
 
