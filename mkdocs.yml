@@ -23,6 +23,7 @@ nav:
   - reducts.md
   - evidence.md
   - prediction.md
+  - tradeoff.md
   - rules.md
   - deploying.md
   - spaces.md

@@ -37,7 +37,7 @@ def test_the_first_screen_answers_three_questions_in_plain_words(find):
     assert [it.text for it in first.select("h2")] == [
         "Which columns to keep", "What that costs in accuracy", "What to be careful of"
     ]  # fmt: skip
-    assert "glucose gives diagnosis away" in first.text
+    assert "glucose comes close to deciding the outcome" in first.text
     assert cells(first, "score")[-1][:2] == ["none (guessing)", "33.3%"]
     page.select_one(".method").decompose()
     assert not re.findall(r"reduct|N1|--\w|`|discern|certain|nats", page.body.text)
@@ -86,7 +86,9 @@ def test_a_strong_item_of_bfi_is_not_replaced_by_a_weak_one(data):
     table = rk.Table(frame, y := total > total.median())
 
     def area(names):
-        return cross_val_score(LogisticRegression(), frame[names], y, scoring="roc_auc").mean()
+        return cross_val_score(
+            LogisticRegression(max_iter=1000), frame[names], y, scoring="roc_auc"
+        ).mean()
 
     for result in rk.find_reduct(table), rk.tradeoff(table, budget=4):
         own = kept(page := page_of(table, result))[0]
@@ -123,3 +125,17 @@ def test_the_terminal_gives_the_answer_and_the_verdict_first(cli, data):
     lines = cli.text(*arguments).splitlines()
     assert (lines[1][:11], lines[3][:9], len(lines) <= 16) == ("Sex, Pclass", "Supported", True)
     assert "core: all the other columns" in cli.text(*arguments, "--details")
+
+
+def test_groups_that_no_column_holds_must_be_given_again():
+    found = rk.select_attributes(CLINIC, group=(groups := np.arange(400) // 4))
+    with pytest.raises(rk.InputError, match="give `group` again"):
+        rk.report_html(CLINIC, found)
+    assert "belong to 100 groups" in rk.report_html(CLINIC, found, group=groups)
+
+
+def test_very_many_classes_get_a_page_but_no_scores():
+    table = rk.Table({"a": np.arange(606) % 101 / 7}, [f"c{i % 101}" for i in range(606)])
+    assert "could not be measured" in rk.report_html(table, rk.find_reduct(table))
+    with pytest.raises(rk.InputError, match="101 classes, and the limit is 100"):
+        rk.tradeoff(table)

@@ -220,3 +220,12 @@ def test_the_command_gives_the_functions_result(cli, files, tmp_path):
 )
 def test_bad_costs_name_the_cause(cli, files, changes, more, cause):
     assert cause in cli.refusal(*files(**changes), *more.split())
+
+
+@pytest.mark.parametrize("options", [{"exclude": ["x0", "x1"]}, {}])
+def test_there_may_be_nothing_to_choose(options):
+    X = np.random.default_rng(0).normal(size=(50, 2))
+    table = rk.Table(X, X[:, 0] > 0, **options)
+    found = rk.tradeoff(table, require=table.attributes)
+    assert (len(found.points), sorted(found.recommended)) == (1, list(table.attributes))
+    assert "Columns to keep" in rk.report_html(table, found)

@@ -12,6 +12,7 @@ from roughkit import __version__
 from roughkit.data.table import Table
 from roughkit.display import wording
 from roughkit.display.flags import with_flags
+from roughkit.errors import InputError
 from roughkit.execution import check_seed, threads
 from roughkit.plots.style import render
 from roughkit.plots.tradeoffs import curve
@@ -70,8 +71,8 @@ def report_html(
         The text of the page. No file is written.
 
     Raises:
-        InputError: If the table lacks an attribute that the result was chosen from, or the model
-            does not suit the table.
+        InputError: If the table lacks an attribute that the result was chosen from; the model does
+            not suit the table; or the result had groups that no column holds, and `group` is None.
 
     Notes:
         A reduct or a selection is searched for again in each of five folds, and scored as in
@@ -93,6 +94,8 @@ def report_html(
     result, model = reduct, model or Model()
     assessment = next((it for it in checks if isinstance(it, Assessment)), None)
     if group is None and (source := assessment if isinstance(result, Reduct) else result):
+        if source.is_grouped and not source.group:
+            raise InputError("the result was found with a group for each row; give `group` again")
         group = source.group or False
     grouped = with_groups(table.keeping(result.candidates), group)
     table = grouped.table

@@ -16,12 +16,9 @@ from roughkit.workflows.findings import Findings
 _FEW_UNITS, _FEW_OF_A_CLASS = 100, 20
 _WIDE_INTERVAL = 0.1
 _MEANINGS = {
-    "AUC": "The score is the AUC: the chance that two rows with different outcomes are put in the "
-    "right order. Guessing gets {chance}, and 1 is perfect.",
-    "balanced accuracy": "The score is the share of rows that is predicted correctly, with each "
-    "outcome counting equally (balanced accuracy). Guessing gets {chance}.",
-    "R²": "The score is R²: the share of the variation in {target} that is predicted. Guessing the "
-    "average gets 0, and 1 is perfect.",
+    "AUC": "the AUC: the chance that two rows with different outcomes are put in the right order",
+    "balanced accuracy": "the share that is predicted correctly, each outcome counting equally",
+    "R²": "R²: the share of the variation in {target} that is predicted",
 }
 
 
@@ -90,21 +87,18 @@ def _against_all(subject: str, own: Point, found: Findings) -> str:
 
 def meaning(found: Findings, target: str | None) -> str:
     """What the score means."""
-    chance = spell_score(found.metric, found.chance).removesuffix("00")
-    return (
-        _MEANINGS[found.metric].format(chance=chance, target=target)
-        + " It is measured on held-out rows."
-    )
+    return f"The score, on held-out rows, is {_MEANINGS[found.metric].format(target=target)}."
 
 
 def cautions(grouped: Grouped, found: Findings, assessment: Assessment | None) -> list[str]:
     """What could make the result mislead, the gravest first."""
     table, lines = grouped.table, []
     if leaks := found.leaks:
-        verb, it = ("gives", "it is") if len(leaks) == 1 else ("each give", "one is")
+        verb, it = ("comes", "it is") if len(leaks) == 1 else ("each come", "one is")
         lines.append(
-            f"{joined(leaks)} {verb} {table.target} away, or much of it. If {it} only known "
-            "afterwards, it is a leak, and the scores are too good: leave it out and start again."
+            f"{joined(leaks)} {verb} close to deciding the outcome alone, at least for some rows. "
+            f"If {it} only known afterwards, it is a leak, and the scores are too good: leave it "
+            "out and start again."
         )
     if weak := [name for name in found.kept if found.evidence[name] > RISK]:
         lines.append(
@@ -129,7 +123,7 @@ def cautions(grouped: Grouped, found: Findings, assessment: Assessment | None) -
         lines.append(f"With only {counted(units, what)}, other data may well give other columns.")
     elif found.choice and found.choice.high - found.choice.low > _WIDE_INTERVAL:
         lines.append("There is little data for this question, so the intervals are wide.")
-    lines += _rare_classes(table) if found.metric not in ("R²", "") else []
+    lines += _rare_classes(table, found.metric) if found.metric not in ("R²", "") else []
     if assessment and (names := assessment.telling_holes):
         lines.append(
             f"Whether a value is missing in {joined(names)} says something about {table.target}. "
@@ -144,11 +138,14 @@ def cautions(grouped: Grouped, found: Findings, assessment: Assessment | None) -
     return lines
 
 
-def _rare_classes(table: Table) -> list[str]:
+def _rare_classes(table: Table, metric: str) -> list[str]:
     decision = table.required_decision()
     sizes = zip(decision.labels(), decision.counts[1:].tolist(), strict=True)
     rare = [f"{label} ({counted(n, 'row')})" for label, n in sizes if n < _FEW_OF_A_CLASS]
-    return [f"Little can be said about rare outcomes: {joined(rare)}."] * bool(rare)
+    effect = " Each counts as much as any other, which can hold the scores down." * (
+        metric != "AUC"
+    )
+    return [f"Little can be said about rare outcomes: {joined(rare)}.{effect}"] * bool(rare)
 
 
 def options(found: Findings, has_costs: bool) -> TextTable:

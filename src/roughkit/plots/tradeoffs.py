@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from roughkit.plots import style
 from roughkit.plots.style import BLUE, GREY, MOST_LABELS, RED
@@ -73,7 +73,13 @@ def curve(
     ax.set(xlabel="cost" if has_costs else "number of columns", ylabel=f"{metric} on held-out rows")
     least = min(filter(None, costs), default=1)
     if costs[-1] > _WIDE_RANGE * least:
-        ax.set_xscale("symlog", linthresh=least, linscale=0.3, subs=range(2, 10))
+        ax.set_xscale("symlog", linthresh=least, linscale=0.3)
+        ticks = LogLocator(
+            subs=(1, 2, 5) if costs[-1] < _WIDE_RANGE**2 * least else (1,), numticks=8
+        )
+        ax.set_xticks(
+            [0, *(it for it in ticks.tick_values(least, costs[-1]) if least <= it <= costs[-1])]
+        )
         ax.xaxis.set(
             major_formatter=StrMethodFormatter("{x:,.12g}"), minor_formatter=NullFormatter()
         )

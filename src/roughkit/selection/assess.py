@@ -48,6 +48,7 @@ class Assessment(Summarized):
         likely_groups: The identifier columns whose values repeat, so that the rows may not be
             independent. It is empty if groups were given.
         group: The name of the column of groups, given or found; or None.
+        is_grouped: Whether the rows had groups, from a column or from values that were given.
         rows: The number of rows in the table.
 
     Examples:
@@ -69,6 +70,7 @@ class Assessment(Summarized):
     telling_holes: list[str]
     likely_groups: list[str]
     group: str | None
+    is_grouped: bool
     rows: int
 
     def summary(self) -> Summary:
@@ -197,6 +199,7 @@ def assess(
             telling_holes=_informative_missingness(evidence),
             likely_groups=[it.name for it in repeating(table)] if is_open else [],
             group=grouped.name,
+            is_grouped=grouped.codes is not None,
             rows=len(table),
         )
 

@@ -32,7 +32,7 @@ class Design:
     """The terms of up to 100 attributes, chosen and scaled on the training rows alone.
 
     A number gives a trend, and those curves and steps over its bins that matter. A category
-    gives indicators of its levels. A pair that interacts beyond chance gives products of both.
+    gives indicators of its levels. A pair that interacts gives products of both.
 
     Attributes:
         attributes: The positions in the study of the attributes that have terms. Sets of attributes
@@ -41,6 +41,7 @@ class Design:
         size: The number of training rows.
         weights: Their weights, which sum to 1 and are about equal for each class.
         effective: The number of independent rows of equal weight that would tell as much.
+        bins: The bin of each of the attributes in each of `rows`.
         matrix: The value of each term in each of `rows`.
         owners: The two attributes of each term, which may be the same.
         gram: The covariances of the terms.
@@ -111,9 +112,8 @@ class Design:
             terms += [_Term((a, a), (it,), z) for it, z in zip(basis, strengths, strict=True)]
             bases.append(basis[np.argsort(-strengths, kind="stable")])
         products = [it for a, b in pairs for it in self._products(a, b, bases[a], bases[b])]
-        return _strongest(terms, 1 + 2 * spread, _MOST_TERMS) + _strongest(
-            products, 1 + 6 * spread, _MOST_PRODUCTS
-        )
+        products = _strongest(products, 1 + 6 * spread, _MOST_PRODUCTS)
+        return _strongest(terms, 1 + 2 * spread, _MOST_TERMS) + products
 
     def _totals(self, cells: Array, width: int) -> tuple[Floats, Floats]:
         """For each of the training rows' cells, its weight and its weighted sums of the targets."""
@@ -127,16 +127,10 @@ class Design:
         shares, sums = self._totals(self.bins[a] * np.int16(width) + self.bins[b], height * width)
         cells = np.flatnonzero(shares)
         roots, (left, right) = np.sqrt(shares[cells, None]), np.divmod(cells, width)
-        own = np.vstack(
-            (np.ones(len(cells)), first[:_MOST_ADDED, left], second[:_MOST_ADDED, right])
-        )
-        axes, factors = (
-            np.linalg.qr(own.T * roots)[0],
-            list(product(first[:_LEADING], second[:_LEADING])),
-        )
-        values = (
-            np.array([u[left] * v[right] for u, v in factors]).reshape(-1, len(cells)).T * roots
-        )
+        additive = np.ones(len(cells)), first[:_MOST_ADDED, left], second[:_MOST_ADDED, right]
+        axes = np.linalg.qr(np.vstack(additive).T * roots)[0]
+        factors = list(product(first[:_LEADING], second[:_LEADING]))
+        values = np.reshape([u[left] * v[right] for u, v in factors], (-1, len(cells))).T * roots
         values -= axes @ (axes.T @ values)
         squares = np.square(values)
         sizes = squares.sum(axis=0) + 1e-9
@@ -153,10 +147,10 @@ class Design:
             for a, scores in zip(term.owners, term.scores, strict=False):
                 line *= scores.astype(np.float32).take(self.bins[a])
             line -= line[: self.size] @ weights
-            # The added constant keeps a term that rests on a few rows small, so a ridge shrinks it.
-            line /= np.sqrt(np.square(line[: self.size]) @ weights + 1e-6) * np.sqrt(
-                1 + _FEW_ROWS * np.square(line).max() / (np.square(line).sum() + 1e-6)
-            )
+            squares = np.square(line)
+            # A term that rests on a few rows gets a smaller scale, so a ridge shrinks it more.
+            rarity = 1 + _FEW_ROWS * squares.max() / (squares.sum() + 1e-6)
+            line /= np.sqrt((squares[: self.size] @ weights + 1e-6) * rarity)
         known = self.matrix[:, : self.size]
         scaled = known * np.sqrt(weights)
         self.gram = (scaled @ scaled.T).astype(float)
@@ -172,9 +166,8 @@ def _shortlist(evidence: Evidence, prices: Floats | None) -> Integers:
     """The attributes with the most evidence, or with the most for their price, in turn."""
     order = evidence.order()
     if prices is not None:
-        thrifty = np.argsort(
-            evidence.logs / (prices + (prices.max(initial=0) or 1) * 1e-6), kind="stable"
-        )
+        floor = (prices.max(initial=0) or 1) * 1e-6
+        thrifty = np.argsort(evidence.logs / (prices + floor), kind="stable")
         order = np.array(list(dict.fromkeys(np.stack((order, thrifty), axis=1).ravel())), np.int64)
     return order[:MOST_ATTRIBUTES]
 
@@ -185,8 +178,8 @@ def _interactions(evidence: Evidence, shortlist: Integers) -> Integers:
     if len(shortlist) > _MOST_PAIRED:
         booster, needed = Booster(binned), np.log(RISK / len(shortlist))
         booster.add(evidence.supported()[:_MOST_MODELLED].tolist())
-        response, everyone = Response(booster.residuals, binned.starts), evidence.logs <= 0
-        pairs = weigh_pairs(binned, shortlist, everyone, response, needed)
+        response = Response(booster.residuals, binned.starts)
+        pairs = weigh_pairs(binned, shortlist, np.ones(len(binned.names), bool), response, needed)
         found |= {(min(it[:2]), max(it[:2])) for it in pairs if it.log_p <= needed}
     return np.array(sorted(found), np.int64).reshape(-1, 2)
 
@@ -219,8 +212,6 @@ def _curves(shares: Floats, sums: Floats, least: float) -> Floats:
         if sizes[best] > 1e-9:
             basis[turn] = scaled[best]
             left = left - np.outer(left @ (scaled[best] * shares), scaled[best])
-    if not shares[0]:  # a new row's missing value then counts as average
-        basis = {turn: it * is_known for turn, it in basis.items()}
-    return np.array(
-        [basis[turn] for turn in (*list(basis)[1 + (1 in basis) :], *[1] * (1 in basis))]
-    )
+    missing = [basis.pop(1)] if 1 in basis else []
+    functions = np.array([*list(basis.values())[1:], *missing])
+    return functions if missing else functions * is_known  # a new missing value counts as average

@@ -42,9 +42,8 @@ class Learner:
         if len(terms := np.flatnonzero(design.terms_of(mask))):
             self._regress(terms, scores)
             scores = self._boost(np.flatnonzero(mask), scores)
-        return (scores[design.size :] - start.astype(np.float32) * bool(self._classes)).astype(
-            float
-        )
+        usual = start.astype(np.float32) if self._classes else 0
+        return (scores[design.size :] - usual).astype(float)
 
     def _loss(self, scores: Array, rows: slice) -> tuple[float, Array]:
         """The weighted loss of the scores of some training rows, and their predictions."""
@@ -110,11 +109,9 @@ class Learner:
             predicted = predictions(scores[fitted]) if self._classes else scores[fitted]
             gradients = (self._targets[fitted] - predicted) * masses
             curvatures = masses * (predicted * (1 - predicted) if self._classes else 1)
-            mixed = (
-                gradients @ rng.normal(size=(count, _DIRECTIONS))
-                if count > _DIRECTIONS
-                else gradients
-            )
+            mixed = gradients
+            if count > _DIRECTIONS:
+                mixed = gradients @ rng.normal(size=(count, _DIRECTIONS))
             values = np.column_stack((curvatures.mean(axis=1), mixed))
 
             def totals(nodes: Array, values: Floats = values) -> Floats:

@@ -55,6 +55,7 @@ class Selection(Summarized):
             there is too little evidence, which does not show that it has no effect.
         leaks: The attributes that nearly decide the target alone, or much of one class.
         group: The name of the column of groups, given or found; or None.
+        is_grouped: Whether the rows had groups, from a column or from values that were given.
         rows: The number of rows in the table.
         sampled: The number of rows that count as evidence: all but copies beyond chance.
         dropped: The number of rows that the table left out because their decision is missing.
@@ -77,6 +78,7 @@ class Selection(Summarized):
     evidence: dict[str, float]
     leaks: list[str]
     group: str | None
+    is_grouped: bool
     rows: int
     sampled: int
     dropped: int
@@ -215,6 +217,7 @@ def select_attributes(
         evidence=evidence.p_values(),
         leaks=leaks,
         group=grouped.name,
+        is_grouped=grouped.codes is not None,
         rows=len(table),
         sampled=len(evidence.binned),
         dropped=table.dropped,

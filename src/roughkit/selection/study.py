@@ -13,7 +13,7 @@ from roughkit.relations.model import ColumnOptions, Model
 from roughkit.selection.bins import MOST_LEVELS, bin_columns
 from roughkit.selection.groups import Grouped
 
-MOST_ROWS = 100_000
+MOST_ROWS, MOST_CLASSES = 100_000, 100
 _COLUMNS_AT_ONCE = 64
 
 

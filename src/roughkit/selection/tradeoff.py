@@ -22,9 +22,9 @@ from roughkit.selection.design import Design
 from roughkit.selection.evidence import NONE_SUPPORTED, RISK, TOO_LITTLE, Evidence
 from roughkit.selection.frontier import Frontier, search_frontier, spaced
 from roughkit.selection.groups import describe_group, with_groups
-from roughkit.selection.heldout import metric_of, score_choices, spell_score
+from roughkit.selection.heldout import Score, metric_of, score_choices, spell_score
 from roughkit.selection.leaks import describe_leaks, find_leaks
-from roughkit.selection.study import Study
+from roughkit.selection.study import MOST_CLASSES, Study
 from roughkit.summary import Summarized, Summary, TextTable, counted
 
 if TYPE_CHECKING:
@@ -83,13 +83,14 @@ class Tradeoff(Summarized):
         all_columns: The score of all attributes.
         chance: The score of guessing.
         recommended: The attributes of the cheapest point within one standard error of the best, or
-            of the best point within the budget. If no attribute is supported, only the required.
+            of the best point within the budget. A set without a supported attribute is passed over.
         budget: The budget, or None.
         has_costs: Whether costs were given. If not, each attribute costs 1.
         required: The attributes that were to be kept in any case.
         evidence: The adjusted p-value of every candidate, as in `select_attributes`.
         leaks: The attributes that nearly decide the target alone, or much of one class.
         group: The name of the column of groups, given or found; or None.
+        is_grouped: Whether the rows had groups, from a column or from values that were given.
         folds: The number of folds.
         rows: The number of rows in the table.
         sampled: The number of rows in the folds: at most 100,000, and no copies from resampling.
@@ -117,6 +118,7 @@ class Tradeoff(Summarized):
     evidence: dict[str, float]
     leaks: list[str]
     group: str | None
+    is_grouped: bool
     folds: int
     rows: int
     sampled: int
@@ -140,12 +142,13 @@ class Tradeoff(Summarized):
         if min(self.evidence.values(), default=1) > RISK:
             return NONE_SUPPORTED
         if self.budget is not None:
+            size = counted(int(self.budget), "column")
             limit = (
-                f"a budget of {spell(self.budget)}"
+                f"within a budget of {self.budget:,.15g}"
                 if self.has_costs
-                else counted(int(self.budget), "column")
+                else f"of at most {size}"
             )
-            return f"No other set that was found within {limit} scores higher."
+            return f"This is the best set found {limit}."
         least = "cheapest" if self.has_costs else "smallest"
         return f"This is the {least} set found whose score is within the noise of the best."
 
@@ -257,9 +260,9 @@ def tradeoff(
         The curve, the score of all attributes, and the recommended set.
 
     Raises:
-        InputError: If the table has no decision, or one with a single value; a cost names an
-            unknown column, is missing or is out of range; the budget is below the cost of the
-            required attributes; or `folds`, `seed`, `group` or `jobs` is out of range.
+        InputError: If the table has no decision, or one with a single value or over 100 classes; a
+            cost names an unknown column, is missing or is out of range; the budget is below the
+            cost of the required attributes; or `folds`, `seed`, `group` or `jobs` is out of range.
 
     Notes:
         At most 100,000 rows are used, and in each fold the 100 attributes with the most evidence.
@@ -289,6 +292,8 @@ def tradeoff(
     table = grouped.table
     prices, required = Costs(table, costs), table.locate(require)
     _check_budget(budget, float(prices.total(required)))
+    if table.has_classes and (count := len(table.required_decision().values)) > MOST_CLASSES:
+        raise InputError(f"{table.target} has {count:,} classes, and the limit is {MOST_CLASSES}")
     with threads(jobs):
         study, evidence = Study(grouped, Model()), Evidence(grouped, Model())
         folds = usual_folds(len(study.table), study.groups) if folds is None else folds
@@ -303,32 +308,35 @@ def tradeoff(
     by_evidence = table.locate(evidence.names(evidence.order()))
     arrivals = dict.fromkeys(a for it in sets for a in by_evidence if a in it)
     order = {study.names[a]: at for at, a in enumerate(arrivals)}
-    points = [
-        Point(
-            sorted((study.names[a] for a in it), key=order.__getitem__),
-            float(prices.total(it)),
-            *score[:3],
+    named = [sorted((study.names[a] for a in it), key=order.__getitem__) for it in sets]
+    points = make_points(study, named, [float(prices.total(it)) for it in sets], scores)
+    points, supported = points[ends[0] == ends[1] :], set(evidence.names(evidence.supported()))
+    eligible = [
+        (point, score.error)
+        for point, score in zip(points, scores, strict=False)
+        if point is points[0]
+        or (
+            point.cost <= (np.inf if budget is None else budget)
+            and not supported.isdisjoint(point.attributes)
         )
-        for it, score in zip(sets, scores, strict=True)
-    ][ends[0] == ends[1] :]
-    within = [at for at, it in enumerate(points) if budget is None or it.cost <= budget]
-    best = max(within, key=lambda at: points[at].score) if len(evidence.supported()) else 0
+    ]
+    best, error = max(eligible, key=lambda it: it[0].score)
     if budget is None:
-        enough = points[best].score - scores[best].error
-        best = next(at for at, it in enumerate(points) if it.score >= enough)
+        best = next(it for it, _ in eligible if it.score >= best.score - error)
     metric, chance = metric_of(study)
     return Tradeoff(
         metric=metric,
         points=points,
         all_columns=points[-1].score,
         chance=chance,
-        recommended=points[best].attributes,
+        recommended=best.attributes,
         budget=None if budget is None else float(budget),
         has_costs=costs is not None,
         required=[study.names[a] for a in required],
         evidence=evidence.p_values(),
         leaks=leaks,
         group=grouped.name,
+        is_grouped=grouped.codes is not None,
         folds=folds,
         rows=len(table),
         sampled=len(study.table),
@@ -338,6 +346,17 @@ def tradeoff(
         candidates=list(table.attributes),
         set_aside=dict(table.set_aside),
     )
+
+
+def make_points(
+    study: Study, sets: Sequence[list[str]], costs: Sequence[float], scores: Sequence[Score]
+) -> list[Point]:
+    """The points of some sets. Without an attribute, there is only guessing."""
+    guessing = [metric_of(study)[1]] * 3
+    return [
+        Point(names, cost, *(score[:3] if names else guessing))
+        for names, cost, score in zip(sets, costs, scores, strict=True)
+    ]
 
 
 def _check_budget(budget: float | None, least: float) -> None:

@@ -21,10 +21,10 @@ from roughkit.selection.groups import Grouped
 from roughkit.selection.heldout import metric_of, score_choices
 from roughkit.selection.select import Selection, select_attributes
 from roughkit.selection.standins import stand_ins
-from roughkit.selection.study import Study
-from roughkit.selection.tradeoff import Point, Tradeoff
+from roughkit.selection.study import MOST_CLASSES, Study
+from roughkit.selection.tradeoff import Point, Tradeoff, make_points
 
-FEWEST_ROWS = 20
+_FEWEST_ROWS = 20
 _LENGTHS = 0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48
 
 
@@ -36,7 +36,7 @@ class Findings:
         kept: The attributes to keep for prediction.
         evidence: The adjusted p-value of each candidate.
         leaks: The possible leaks.
-        metric: The name of the score; empty if there are too few rows to measure it.
+        metric: The name of the score; empty if it could not be measured.
         chance: The score of guessing.
         folds: The number of folds.
         points: The scores of growing sets, of which the last has all attributes.
@@ -79,22 +79,21 @@ def gather(
         select = partial(_select, result, study.model)
         chosen = result if isinstance(result, Selection) else select(grouped)
         found = Findings(chosen.selected, chosen.evidence, chosen.leaks)
-        if _can_be_split(study):
-            _measure(
-                found, study, select, result if isinstance(result, Reduct) else None, model, seed
-            )
-    found.stand_ins = stand_ins(study, found.kept, found.supported)
+        reduct = result if isinstance(result, Reduct) else None
+        if _can_be_scored(study):
+            _measure(found, study, select, reduct, model, seed)
+    if study.classes <= MOST_CLASSES:
+        found.stand_ins = stand_ins(study, found.kept, found.supported)
     return found
 
 
-def _can_be_split(study: Study) -> bool:
-    """Whether there are enough rows, and for two classes enough groups, to give a score."""
+def _can_be_scored(study: Study) -> bool:
+    """Whether there are few enough classes, and enough rows and groups to fill the folds."""
     units = np.arange(len(study.truth)) if study.groups is None else study.groups
     sides = (study.truth == 0, study.truth != 0) if study.classes == 2 else (slice(None),)
-    folds = usual_folds(len(units), study.groups)
-    return len(units) >= FEWEST_ROWS and max(len(np.unique(units[it])) for it in sides) >= max(
-        folds, 3
-    )
+    most = max(len(np.unique(units[it])) for it in sides)
+    least = max(3, usual_folds(len(units), study.groups))
+    return len(units) >= _FEWEST_ROWS and most >= least and study.classes <= MOST_CLASSES
 
 
 def _select(like: Reduct | Selection, model: Model, grouped: Grouped) -> Selection:
@@ -145,7 +144,7 @@ def _measure(
     sets = [*(found.kept[:it] for it in lengths), found.kept, list(study.names)]
     sets += [reduct.attributes] if reduct else []
     scores = score_choices(study, choose, found.folds, seed)
-    points = [Point(it, len(it), *score[:3]) for it, score in zip(sets, scores, strict=True)]
+    points = make_points(study, sets, list(map(len, sets)), scores)
     if reduct:
         found.exact, found.is_flattered = points.pop(), not _is_repeatable(reduct)
         found.exact = points[-1] if len(reduct.attributes) == len(study.names) else found.exact
