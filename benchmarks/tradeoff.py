@@ -1,7 +1,5 @@
 """The trade-off: how near its sets are to the best, how honest its scores are, and its speed."""
 
-import functools
-
 import numpy as np
 
 from benchmarks import boosted, generated
@@ -21,24 +19,31 @@ def generated_gap(seed, size):
 
 
 def public_gaps(name, runs=4):
-    """Seven random columns of a table, with every subset judged by LightGBM on other rows."""
+    """Seven random columns of a table. Every subset gets the curve's own model and folds."""
+    import roughkit as rk
+    from roughkit.execution import threads
+    from roughkit.selection import design, groups, heldout, study
+
     X, y, is_nominal, _ = boosted.load(name)
     rng = np.random.default_rng(3)
-    own = np.sort(rng.permutation(X.shape[1])[:7])
-    X, y, is_nominal = X[:, own], 1 * (y == np.bincount(y).argmax()), is_nominal[own]
-    train, test = np.array_split(rng.permutation(len(y))[:30_000], 2)
-
-    @functools.cache
-    def judged(columns):
-        if not columns:
-            return 0.5
-        return boosted.boost(X[:, columns], y, is_nominal[list(columns)], train, test)[0] / 100
-
-    nominal = [f"x{j}" for j in np.flatnonzero(is_nominal)]
+    own, rows = np.sort(rng.permutation(X.shape[1])[:7]), rng.permutation(len(y))[:20_000]
+    X, y = X[np.ix_(rows, own)], 1 * (y == np.bincount(y).argmax())[rows]
+    nominal = [f"x{j}" for j in np.flatnonzero(is_nominal[own])]
+    whole = study.Study(groups.Grouped(rk.Table(X, y, nominal=nominal)), rk.Model())
+    subsets = [frozenset(j for j in range(7) if bits >> j & 1) for bits in range(128)]
+    with threads():
+        found = heldout.score_choices(
+            whole, lambda *split: (design.Design(whole, *split, range(7)), subsets), 5, 0
+        )
+    scores = np.array([it.value for it in found])
     for _ in range(runs):
-        costs = np.exp(rng.uniform(0, 4.6, len(own))).round()
-        found = with_costs(X[train], y[train], costs, nominal=nominal)
-        yield generated.shortfalls(found, costs, lambda it: judged(tuple(it)))
+        costs = np.exp(rng.uniform(0, 4.6, 7)).round()
+        points = with_costs(X, y, costs, nominal=nominal).points
+        totals = np.array([costs[list(it)].sum() for it in subsets])
+        last = np.searchsorted([it.cost for it in points], totals, "right") - 1
+        yield [
+            scores[totals <= b].max() - points[at].score for b, at in zip(totals, last, strict=True)
+        ]
 
 
 def best():
@@ -46,7 +51,7 @@ def best():
     yield "table", "runs", "mean", "worst budget of a run, on average", "worst of all"
     for size in 2000, 20_000:
         yield f"generated, {size:,} × 12", *_gaps(generated_gap(it, size) for it in range(20))
-    for name in "adult", "connect-4", "letter", "nassCDS", "shuttle":
+    for name in "adult", "connect-4", "letter", "nassCDS", "shuttle", "spambase":
         yield f"{name}, 7 columns", *_gaps(public_gaps(name))
 
 

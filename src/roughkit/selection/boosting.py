@@ -125,18 +125,40 @@ def _best_splits(totals: Floats, is_ordered: Array) -> tuple[Floats, Integers, A
 
     A split cuts an ordered attribute, or takes one level of another from the rest.
     """
-    left = np.where(is_ordered[:, None, None, None], totals.cumsum(axis=2), totals)
-    whole = totals[:1].sum(axis=2, keepdims=True)
-    sizes, size = left[..., 0], np.maximum(whole[..., 0], 1)
-    excess = left[..., 1:] - whole[..., 1:] * (sizes / size)[..., None]
-    gains = np.einsum("cnbk,cnbk->ncb", excess, excess) / (sizes * (1 - sizes / size) + 1).swapaxes(
-        0, 1
+    gains, cells = np.zeros(totals.shape[1]), np.zeros(totals.shape[1], np.int64)
+    _scan_splits(
+        np.ascontiguousarray(totals), is_ordered, np.empty((2, totals.shape[3])), gains, cells
     )
-    gains = gains.reshape(len(gains), -1)
-    places, bins = np.divmod(gains.argmax(axis=1), totals.shape[2])
+    places, bins = np.divmod(cells, totals.shape[2])
     every = np.arange(totals.shape[2])
     goes_right = np.where(is_ordered[places, None], every > bins[:, None], every != bins[:, None])
-    return gains.max(axis=1), places, goes_right
+    return gains, places, goes_right
+
+
+@kernel
+def _scan_splits(
+    totals: Floats, is_ordered: Array, scratch: Floats, gains: Floats, cells: Integers
+) -> None:
+    """Raise each node's gain to that of its best split, whose attribute and bin go to `cells`."""
+    whole, left, width = scratch[0], scratch[1], totals.shape[2]
+    for node in range(len(gains)):
+        for k in range(len(whole)):
+            whole[k] = 0.0
+            for b in range(width):
+                whole[k] += totals[0, node, b, k]
+        size = max(whole[0], 1.0)
+        for c in range(len(totals)):
+            for b in range(width):
+                if b and not totals[c, node, b, 0]:
+                    continue
+                is_added, squares = is_ordered[c] and b > 0, 0.0
+                for k in range(len(whole)):
+                    left[k] = totals[c, node, b, k] + (left[k] if is_added else 0.0)
+                for k in range(1, len(whole)):
+                    squares += (left[k] - whole[k] * (left[0] / size)) ** 2
+                gain = squares / (left[0] * (1 - left[0] / size) + 1)
+                if gain > gains[node]:
+                    gains[node], cells[node] = gain, c * width + b
 
 
 @kernel

@@ -17,7 +17,7 @@ MOST_ATTRIBUTES = 100
 _MOST_TERMS, _MOST_PRODUCTS, _ROWS_PER_PRODUCT = 360, 60, 10
 _MOST_PAIRED, _MOST_MODELLED, _MOST_ADDED = 12, 30, 11
 _LEADING, _MOST_STEPS = 3, 7
-_FEW_ROWS = 5
+_FEW_ROWS, _WATCHED = 5, 5
 
 
 class _Term(NamedTuple):
@@ -39,7 +39,8 @@ class Design:
             are masks over these.
         rows: The training rows, and then the test rows.
         size: The number of training rows.
-        weights: Their weights, which sum to 1 and are about equal for each class.
+        fitted: How many of them trees learn from. The last fifth tells the trees when to stop.
+        weights: The training rows' weights, which sum to 1 and are about equal for each class.
         effective: The number of independent rows of equal weight that would tell as much.
         bins: The bin of each of the attributes in each of `rows`.
         matrix: The value of each term in each of `rows`.
@@ -57,6 +58,8 @@ class Design:
         prices: Floats | None = None,
     ) -> None:
         """`needed` attributes get terms in any case. Cheap ones by `prices` are favoured."""
+        is_watched = study.one_in(_WATCHED, train)
+        train, self.fitted = train[np.argsort(is_watched, kind="stable")], int((~is_watched).sum())
         self.study, self.rows, self.size = study, np.concatenate((train, test)), len(train)
         weights, truth = study.weights[train], study.truth[train]
         if study.classes:  # as in the scores, all classes count alike

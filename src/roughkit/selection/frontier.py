@@ -11,11 +11,14 @@ from roughkit.compiler import kernel
 from roughkit.execution import checkpoint
 from roughkit.reducts.costs import Costs
 from roughkit.selection.design import Design
+from roughkit.selection.learner import Learner
 
 _LEAST_RIDGE = 1e-4
 _FINE_STEP = 0.001
 """A set is explored if its merit exceeds every cheaper one's by this share of the highest."""
 _LAYERS, _DETOURS = 12, 120
+_FEW_ATTRIBUTES, _MANY_ROWS, _NOTABLE_GAIN = 12, 2000, 0.01
+_MOST_TRIED, _TRIED_ROWS = 100, 5000
 _MOST_RATED, _RATED_ROWS, _GRADES = 300, 20_000, 1024
 
 
@@ -53,19 +56,28 @@ class Regression:
         if merit <= 0 or (explained := slopes @ design.moments[:, 0]) <= 0:
             return min(merit, 0)
         matrix, truth, weights = self._sample
-        scores = slopes @ matrix
-        grades = ((scores - scores.min()) * ((_GRADES - 1) / (np.ptp(scores) or 1))).astype(np.intp)
-        outside, inside = np.bincount(grades + _GRADES * truth, weights, 2 * _GRADES).reshape(2, -1)
-        area = inside @ outranked(np.arange(_GRADES), outside) / (inside.sum() * outside.sum())
-        return float((2 * area - 1) * merit / np.sqrt(explained))
+        return _gini(slopes @ matrix, truth, weights) * merit / float(np.sqrt(explained))
 
     @cached_property
     def _sample(self) -> tuple[Array, Integers, Floats]:
         """The terms, classes and weights of some training rows, evenly spaced in each class."""
         truth = self.design.study.truth[self.design.rows[: self.design.size]]
-        sides = np.flatnonzero(truth == 0), np.flatnonzero(truth)
-        rows = np.concatenate([it[:: 1 + 2 * len(it) // _RATED_ROWS] for it in sides])
+        rows = _thinned(truth, _RATED_ROWS)
         return self.design.matrix.take(rows, axis=1), truth[rows], self.design.weights[rows]
+
+
+def _thinned(truth: Integers, most: int) -> Integers:
+    """The positions of at most so many rows, evenly spaced in each of two classes."""
+    sides = np.flatnonzero(truth == 0), np.flatnonzero(truth)
+    return np.concatenate([it[:: 1 + 2 * len(it) // most] for it in sides])
+
+
+def _gini(scores: Array, truth: Integers, weights: Floats) -> float:
+    """2·AUC − 1, with the scores rounded so that they need no sorting."""
+    grades = ((scores - scores.min()) * ((_GRADES - 1) / (np.ptp(scores) or 1))).astype(np.intp)
+    outside, inside = np.bincount(grades + _GRADES * truth, weights, 2 * _GRADES).reshape(2, -1)
+    pairs = inside.sum() * outside.sum()
+    return float(2 * (inside @ outranked(np.arange(_GRADES), outside)) / pairs - 1) if pairs else 0
 
 
 def _forms(matrix: Floats, vectors: Floats, subsets: Mask) -> Floats:
@@ -167,6 +179,32 @@ class _Archive:
         return own[spaced(self.merits[own], _FINE_STEP)] if len(own) else own
 
 
+def _rate_with_trees(design: Design, archive: _Archive) -> None:
+    """Raise the merit of the sets on which trees do better than the regression.
+
+    They learn from some training rows, and are tested on others. The sets nearest to the frontier
+    come first. A set is tried only if twice the largest gain, if notable, would take it there.
+    """
+    study, rows = design.study, design.rows[: design.size]
+    is_tested = study.one_in(3, rows)
+    train, test = rows[~is_tested], rows[is_tested]
+    train, test = (
+        it[_thinned(study.truth[it], n)] for it, n in ((train, _TRIED_ROWS), (test, _RATED_ROWS))
+    )
+    learner = Learner(Design(study, train, test, design.attributes))
+    archive.sort(_LAYERS)
+    merits, reach = archive.merits, 0.0
+    is_open = archive.masks.sum(axis=1) > 1
+    for _ in range(_MOST_TRIED):
+        shortfalls = np.where(is_open, np.maximum.accumulate(merits) - merits, np.inf)
+        if shortfalls[place := shortfalls.argmin()] > 2 * reach * (reach > _NOTABLE_GAIN):
+            return
+        scores = learner.predict(archive.masks[place])[:, 0]
+        gain = _gini(scores, study.truth[test], study.weights[test]) - merits[place]
+        merits[place] += max(gain, 0)
+        is_open[place], reach = False, max(reach, gain)
+
+
 def search_frontier(design: Design, costs: Costs, required: list[int]) -> Frontier:
     """Explore the neighbours of the best sets at each cost, and then of some runners-up.
 
@@ -198,6 +236,8 @@ def search_frontier(design: Design, costs: Costs, required: list[int]) -> Fronti
         merits = np.full(len(archive.merits), -np.inf)
         merits[rated] = [regression.gini(archive.masks[it], archive.merits[it]) for it in rated]
         archive.merits = merits
+        if len(fixed) <= _FEW_ATTRIBUTES and design.effective >= _MANY_ROWS:
+            _rate_with_trees(design, archive)
     archive.sort(1)
     attributes = np.array(design.attributes, np.int64)
     sets = [frozenset(attributes[it].tolist()) for it in archive.masks]

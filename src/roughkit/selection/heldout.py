@@ -16,9 +16,6 @@ from roughkit.selection.design import Design
 from roughkit.selection.learner import Learner
 from roughkit.selection.study import Study
 
-_WATCHED = 5
-"""One in so many training rows, or groups, tells the trees when to stop."""
-
 type Choose = Callable[[Integers, Integers], tuple[Design, Sequence[frozenset[int]]]]
 """From training and test rows, it makes their design, and chooses sets by the training rows."""
 
@@ -59,13 +56,8 @@ def _predict_fold(
     study: Study, choose: Choose, count: int, fold: tuple[int, Split]
 ) -> list[Floats]:
     number, (train, test) = fold
-    units = np.arange(len(train))
-    if study.groups is not None:  # numbered as they first occur, so that their names cannot matter
-        _, firsts, units = np.unique(study.groups[train], True, True)
-        units = np.argsort(np.argsort(firsts))[units]
-    is_watched = np.random.default_rng(0).permutation(units.max() + 1)[units] % _WATCHED == 1
-    design, sets = choose(train[np.argsort(is_watched, kind="stable")], test)
-    learner = Learner(design, int(np.count_nonzero(~is_watched)))
+    design, sets = choose(train, test)
+    learner = Learner(design)
     distinct = sorted(set(sets), key=len, reverse=True)
 
     def predict(attributes: frozenset[int]) -> Array:

@@ -18,13 +18,10 @@ _DIRECTIONS = 4
 
 
 class Learner:
-    """Fits to a design's training rows, and predicts its test rows.
+    """Fits to a design's training rows, and predicts its test rows."""
 
-    The trees learn from the first `fitted` training rows. They stop when the others no longer gain.
-    """
-
-    def __init__(self, design: Design, fitted: int) -> None:
-        self._design, self._fitted, self._classes = design, fitted, design.study.classes
+    def __init__(self, design: Design) -> None:
+        self._design, self._classes = design, design.study.classes
         truth = design.study.truth[design.rows[: design.size], None]
         if self._classes:
             truth = truth == np.arange(self._classes == 2, self._classes)
@@ -98,13 +95,13 @@ class Learner:
     def _boost(self, columns: Integers, scores: Array) -> Array:
         """The scores after the best number of trees, which may be none."""
         design, count = self._design, scores.shape[1]
-        fitted, watched = slice(self._fitted), slice(self._fitted, design.size)
+        fitted, watched = slice(design.fitted), slice(design.fitted, design.size)
         masses = design.weights[fitted, None] * design.effective
         depth = int(np.clip(np.log2(design.effective / _ROWS_PER_LEAF), 2, _DEEPEST))
         is_ordered = design.study.is_ordered[design.attributes][columns]
         width, rng = int(design.bins[columns].max()) + 1, np.random.default_rng(0)
         least, best, idle = self._loss(scores[watched], watched)[0], scores, 0
-        for _ in range(_MOST_TREES if 0 < self._fitted < design.size else 0):
+        for _ in range(_MOST_TREES if 0 < design.fitted < design.size else 0):
             checkpoint()
             predicted = predictions(scores[fitted]) if self._classes else scores[fitted]
             gradients = (self._targets[fitted] - predicted) * masses

@@ -21,7 +21,7 @@ def stand_ins(study: Study, kept: list[str], supported: list[str]) -> dict[str, 
         {name: a for a, name in enumerate(study.names)},
         set(supported).__contains__,
     )
-    design = Design(study, np.arange(len(study.table)), NONE, [places[it] for it in kept])
+    design = Design(study, study.order, NONE, [places[it] for it in kept])
     regression, names = Regression(design), [study.names[a] for a in design.attributes]
     singles, chosen = np.eye(len(names), dtype=bool), np.isin(names, kept)
     others = np.flatnonzero(np.isin(names, supported) & ~chosen)

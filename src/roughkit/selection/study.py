@@ -3,8 +3,8 @@
 import numpy as np
 
 from roughkit._engine import merge_rows
-from roughkit.arrays import Array, Floats, Integers
-from roughkit.classifiers.folds import Split, split_folds
+from roughkit.arrays import Array, Floats, Integers, Mask
+from roughkit.classifiers.folds import Split, assign_folds
 from roughkit.classifiers.predictor import without_resampling
 from roughkit.data.column import Column
 from roughkit.data.scale import standardized
@@ -22,6 +22,7 @@ class Study:
 
     Attributes:
         table: Those rows. Copies that come from resampling are merged into weights.
+        order: Their positions, in an order that depends on their content alone.
         model: The model, which says whether the decision is numeric.
         names: The attributes.
         bins: The bin of each attribute and row; 0 is a missing value.
@@ -43,6 +44,7 @@ class Study:
             table, decision = table.subset(rows, weights=own / shares), decision.take(rows)
             groups = None if groups is None else groups[rows]
         self.table, self.groups = table, groups
+        self.order = merge_rows(table, decision).by_content()
         self.weights = (
             np.ones(len(table)) if table.relative_weights is None else table.relative_weights
         )
@@ -61,7 +63,15 @@ class Study:
     def split(self, folds: int, seed: int) -> list[Split]:
         """The training and test rows of each fold."""
         classes = self.truth if self.classes else None
-        return split_folds(self.table, classes, self.groups, folds, seed)
+        return assign_folds(self.order, classes, self.groups, folds, seed)
+
+    def one_in(self, count: int, rows: Integers) -> Mask:
+        """Mark one in so many of some rows, or of their groups, the same ones every time."""
+        units = np.arange(len(rows))
+        if self.groups is not None:  # numbered as they first occur, so that no name can matter
+            _, firsts, units = np.unique(self.groups[rows], True, True)
+            units = np.argsort(np.argsort(firsts))[units]
+        return np.random.default_rng(0).permutation(units.max() + 1)[units] % count == 1
 
     def part(self, rows: Integers) -> Grouped:
         """Some rows as a table, with their groups."""

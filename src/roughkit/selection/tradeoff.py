@@ -299,7 +299,7 @@ def tradeoff(
         folds = usual_folds(len(study.table), study.groups) if folds is None else folds
         alone = None if costs is None else np.array(prices.alone(len(study.names)), float)
         search = partial(_search, study, prices, required, alone)
-        sets = _shown(search(np.arange(len(study.table)), NONE)[1], budget)
+        sets = _shown(search(study.order, NONE)[1], budget)
         ends = frozenset(required), frozenset(range(len(study.names)))
         sets = [it for it in sets if it not in ends]
         choose = partial(_choose, search, ends, [float(prices.total(it)) for it in sets])
