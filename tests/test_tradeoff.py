@@ -13,8 +13,9 @@ from roughkit.arrays import NONE
 from roughkit.reducts.costs import Costs
 from roughkit.selection import heldout, study
 from roughkit.selection.design import Design
-from roughkit.selection.frontier import Regression, search_frontier
+from roughkit.selection.frontier import search_frontier
 from roughkit.selection.groups import Grouped
+from roughkit.selection.rating import Regression
 
 
 def study_of(X, y, groups=None, **options):
@@ -31,7 +32,7 @@ def mixed(rng, size=300, width=7):
 def naive_share(design, mask):
     """Ridge regression on the rows themselves, with Akaike's penalty."""
     own = [mask[a] and mask[b] for a, b in design.owners]
-    terms, y = design.matrix[own].T.astype(float), design.study.truth
+    terms, y = design.matrix[own].T.astype(float), design.study.truth[design.rows]
     y, ridge = (y - y.mean()) / y.std(), len(y) * (1e-4 + 1 / design.effective)
     slopes = np.linalg.solve(terms.T @ terms + ridge * np.eye(sum(own)), terms.T @ y)
     loss = np.square(y - terms @ slopes).sum() + ridge * slopes @ slopes
@@ -229,3 +230,12 @@ def test_there_may_be_nothing_to_choose(options):
     found = rk.tradeoff(table, require=table.attributes)
     assert (len(found.points), sorted(found.recommended)) == (1, list(table.attributes))
     assert "Columns to keep" in rk.report_html(table, found)
+
+
+def test_trees_find_a_cheap_pair_that_the_regression_underrates():
+    """x0 and x1 decide the class by a fine pattern. x2 is a dear and blurred copy of the class."""
+    X = (rng := np.random.default_rng(0)).integers(0, 30, (6000, 4)).astype(float)
+    y = np.abs(X[:, 0] - X[:, 1]) < 4
+    X[:, 2] = y + rng.normal(size=6000) / 2
+    found = rk.tradeoff(rk.Table(X, y), costs={"x0": 3, "x1": 3, "x2": 5, "x3": 1}, budget=6)
+    assert sorted(found.recommended) == ["x0", "x1"]

@@ -32,7 +32,7 @@ def advice(result: Reduct | Selection | Tradeoff, found: Findings) -> str:
     count, kept = counted(len(result.candidates), "column"), len(found.kept)
     subject = f"To predict {result.target} for new rows"
     if not kept and found.supported and isinstance(result, Tradeoff) and result.budget is not None:
-        return f"{subject}, no column within the budget does better than guessing."
+        return f"{subject}, no column within the budget can be recommended."
     if not kept:
         return f"{subject}, none of the {count} can be recommended on the evidence of these rows."
     if kept == len(result.candidates):

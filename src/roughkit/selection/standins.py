@@ -5,7 +5,7 @@ import numpy as np
 from roughkit.arrays import NONE
 from roughkit.execution import report
 from roughkit.selection.design import Design
-from roughkit.selection.frontier import Regression
+from roughkit.selection.rating import Regression
 from roughkit.selection.study import Study
 
 _AS_STRONG, _PART_LOST, _WHOLE_LOST = 0.8, 0.2, 0.01
