@@ -234,8 +234,8 @@ def test_there_may_be_nothing_to_choose(options):
 
 def test_trees_find_a_cheap_pair_that_the_regression_underrates():
     """x0 and x1 decide the class by a fine pattern. x2 is a dear and blurred copy of the class."""
-    X = (rng := np.random.default_rng(0)).integers(0, 30, (6000, 4)).astype(float)
-    y = np.abs(X[:, 0] - X[:, 1]) < 4
-    X[:, 2] = y + rng.normal(size=6000) / 2
+    X = (rng := np.random.default_rng(0)).integers(0, 30, (10_000, 4)).astype(float)
+    y = np.abs(X[:, 0] - X[:, 1]) < 2
+    X[:, 2] = y + rng.normal(size=10_000) / 2.6
     found = rk.tradeoff(rk.Table(X, y), costs={"x0": 3, "x1": 3, "x2": 5, "x3": 1}, budget=6)
     assert sorted(found.recommended) == ["x0", "x1"]

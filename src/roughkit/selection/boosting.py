@@ -114,7 +114,7 @@ def grow_tree(
     for level in range(depth):
         gains, places, goes_right = _best_splits(totals(nodes), is_ordered)
         found = max(found, gains.max())
-        splits = np.zeros(2**level, np.int64), np.zeros((2**level, goes_right.shape[1]), np.uint8)
+        splits = np.full(2**level, columns[0]), np.zeros((2**level, goes_right.shape[1]), np.uint8)
         splits[0][: len(places)], splits[1][: len(places)] = columns[places], goes_right
         _descend(bins, *splits, nodes)
     return nodes, found

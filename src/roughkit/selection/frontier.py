@@ -88,19 +88,23 @@ class _Archive:
         return own[spaced(self.merits[own], _FINE_STEP)] if len(own) else own
 
 
-def _rate_with_trees(design: Design, archive: _Archive) -> None:
+def _rate_with_trees(regression: Regression, archive: _Archive) -> None:
     """Raise the merit of the sets on which trees do better than the regression.
 
     They learn from some training rows, and are tested on others. The sets nearest to the frontier
     come first. A set is tried only if twice the largest gain, if notable, would take it there.
     """
+    design = regression.design
     study, rows = design.study, design.rows[: design.size]
     is_tested = study.one_in(3, rows)
-    train, test = rows[~is_tested], rows[is_tested]
-    train, test = (
-        it[thinned(study.truth[it], n)] for it, n in ((train, _TRIED_ROWS), (test, RATED_ROWS))
+    train, test = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+    train = train[thinned(study.truth[rows[train]], _TRIED_ROWS)]
+    test = test[thinned(study.truth[rows[test]], RATED_ROWS)]
+    learner = Learner(Design(study, rows[train], rows[test], design.attributes))
+    terms, outcomes = (
+        design.matrix.take(test, axis=1),
+        (study.truth[rows[test]], design.weights[test]),
     )
-    learner = Learner(Design(study, train, test, design.attributes))
     archive.sort(_LAYERS)
     merits, reach = archive.merits, 0.0
     is_open = archive.masks.sum(axis=1) > 1
@@ -108,8 +112,9 @@ def _rate_with_trees(design: Design, archive: _Archive) -> None:
         shortfalls = np.where(is_open, np.maximum.accumulate(merits) - merits, np.inf)
         if shortfalls[place := shortfalls.argmin()] > 2 * reach * (reach > _NOTABLE_GAIN):
             return
-        scores = learner.predict(archive.masks[place])[:, 0]
-        gain = gini(scores, study.truth[test], study.weights[test]) - merits[place]
+        mask = archive.masks[place]
+        with_trees, without = learner.predict(mask)[:, 0], regression.slopes(mask) @ terms
+        gain = gini(with_trees, *outcomes) - gini(without, *outcomes)
         merits[place] += max(gain, 0)
         is_open[place], reach = False, max(reach, gain)
 
@@ -146,7 +151,7 @@ def search_frontier(design: Design, costs: Costs, required: list[int]) -> Fronti
         merits[rated] = [regression.gini(archive.masks[it], archive.merits[it]) for it in rated]
         archive.merits = merits
         if len(fixed) <= _FEW_ATTRIBUTES and design.effective >= _MANY_ROWS:
-            _rate_with_trees(design, archive)
+            _rate_with_trees(regression, archive)
     archive.sort(1)
     attributes = np.array(design.attributes, np.int64)
     sets = [frozenset(attributes[it].tolist()) for it in archive.masks]

@@ -39,12 +39,17 @@ class Regression:
         penalty = np.exp(np.minimum(2 * terms.sum(axis=1) / self.design.effective, 50))
         return 1 - np.maximum(1 - explained, 1e-9) * penalty
 
+    def slopes(self, mask: Mask) -> Array:
+        """The coefficient of each term in a set's regression on two classes."""
+        own = self.design.terms_of(mask)
+        slopes = np.zeros(len(own), np.float32)
+        slopes[own] = np.linalg.solve(self._gram[np.ix_(own, own)], self.design.moments[own, 0])
+        return slopes
+
     def gini(self, mask: Mask, merit: float) -> float:
         """2·AUC − 1 of a set's regression, with the same penalty for its terms as its `merit`."""
-        design, own = self.design, self.design.terms_of(mask)
-        slopes = np.zeros(len(own), np.float32)
-        slopes[own] = np.linalg.solve(self._gram[np.ix_(own, own)], design.moments[own, 0])
-        if merit <= 0 or (explained := slopes @ design.moments[:, 0]) <= 0:
+        slopes = self.slopes(mask)
+        if merit <= 0 or (explained := slopes @ self.design.moments[:, 0]) <= 0:
             return min(merit, 0)
         matrix, truth, weights = self._sample
         return gini(slopes @ matrix, truth, weights) * merit / float(np.sqrt(explained))
