@@ -14,8 +14,8 @@ from roughkit.selection.rating import RATED_ROWS, Regression, gini, thinned
 _FINE_STEP = 0.001
 """A set is explored if its merit exceeds every cheaper one's by this share of the highest."""
 _LAYERS, _DETOURS = 12, 120
-_FEW_ATTRIBUTES, _MANY_ROWS, _NOTABLE_GAIN = 12, 2000, 0.01
-_MOST_RATED, _MOST_TRIED, _TRIED_ROWS = 300, 100, 5000
+_FEW_ATTRIBUTES, _MANY_ROWS, _MOST_RATED = 12, 2000, 300
+_FEWEST_TRIED, _MOST_TRIED, _TRIED_ROWS = 20, 100, 12_000
 
 
 class Frontier(NamedTuple):
@@ -92,7 +92,7 @@ def _rate_with_trees(regression: Regression, archive: _Archive) -> None:
     """Raise the merit of the sets on which trees do better than the regression.
 
     They learn from some training rows, and are tested on others. The sets nearest to the frontier
-    come first. A set is tried only if twice the largest gain, if notable, would take it there.
+    come first. Later ones are tried only if twice the largest gain would take them there.
     """
     design = regression.design
     study, rows = design.study, design.rows[: design.size]
@@ -108,9 +108,9 @@ def _rate_with_trees(regression: Regression, archive: _Archive) -> None:
     archive.sort(_LAYERS)
     merits, reach = archive.merits, 0.0
     is_open = archive.masks.sum(axis=1) > 1
-    for _ in range(_MOST_TRIED):
+    for turn in range(min(_MOST_TRIED, int(is_open.sum()))):
         shortfalls = np.where(is_open, np.maximum.accumulate(merits) - merits, np.inf)
-        if shortfalls[place := shortfalls.argmin()] > 2 * reach * (reach > _NOTABLE_GAIN):
+        if shortfalls[place := shortfalls.argmin()] > 2 * reach and turn >= _FEWEST_TRIED:
             return
         mask = archive.masks[place]
         with_trees, without = learner.predict(mask)[:, 0], regression.slopes(mask) @ terms

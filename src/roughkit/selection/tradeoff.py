@@ -398,8 +398,8 @@ def _choose(
 
 def _shown(frontier: Frontier, budget: float | None) -> list[frozenset[int]]:
     """The sets of a frontier that differ enough to be scored, and the best within the budget."""
-    step = _LEAST_STEP
+    fine = spaced(frontier.merits, step := _LEAST_STEP)
     while len(places := spaced(frontier.merits, step)) >= _MOST_POINTS:
         step *= 1.1
-    kept = {frontier.sets[at] for at in places} | {frontier.best_within(budget or 0)}
-    return [it for it in frontier.sets if it in kept]
+    affordable = fine[fine <= frontier.sets.index(frontier.best_within(budget or 0))]
+    return [frontier.sets[at] for at in sorted({*places, affordable[-1]})]
