@@ -200,11 +200,15 @@ def priced(rng, size=10_000, width=12):
     return X, y, np.exp(rng.uniform(0, 4.6, width)).round(), ideal
 
 
+def by_cost(costs):
+    """All subsets of the columns, the cheapest first."""
+    subsets = [[j for j in range(len(costs)) if bits >> j & 1] for bits in range(1 << len(costs))]
+    return sorted(subsets, key=lambda it: costs[it].sum())
+
+
 def shortfalls(found, costs, score_of):
     """At the cost of each subset, how far the curve's last set within it is below the best set."""
-    width = len(costs)
-    subsets = [[j for j in range(width) if bits >> j & 1] for bits in range(1 << width)]
-    subsets.sort(key=lambda it: costs[it].sum())
+    subsets = by_cost(costs)
     bests = np.maximum.accumulate([score_of(it) for it in subsets])
     own = [score_of(sorted(int(name[1:]) for name in it.attributes)) for it in found.points]
     places = np.searchsorted(

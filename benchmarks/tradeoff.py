@@ -46,11 +46,23 @@ def public_gaps(name, runs=4, seed=3):
         ]
 
 
+def exhaustive_gap(seed, size):
+    """The gaps of trying every subset with the true form of model, which sampling alone causes."""
+    X, y, costs, ideal = generated.priced(np.random.default_rng([1, seed]), size)
+    shift = X[y].mean(axis=0) - X[~y].mean(axis=0)
+    spread, subsets = np.cov((X - np.outer(y, shift)).T), generated.by_cost(costs)
+    seen = [shift[it] @ np.linalg.solve(spread[np.ix_(it, it)], shift[it]) for it in subsets]
+    picks = np.maximum.accumulate((seen == np.maximum.accumulate(seen)) * np.arange(len(seen)))
+    areas = np.array([ideal(it) for it in subsets])
+    return np.maximum.accumulate(areas) - areas[picks]
+
+
 def best():
     """Points of AUC below the best subset at each budget, with random costs"""
     yield "table", "runs", "mean", "worst budget of a run, on average", "worst of all"
     for size in 2000, 20_000:
         yield f"generated, {size:,} × 12", *_gaps(generated_gap(it, size) for it in range(20))
+    yield "every subset of 2,000 × 12", *_gaps(exhaustive_gap(it, 2000) for it in range(20))
     for name in "adult", "connect-4", "letter", "nassCDS", "shuttle", "spambase":
         yield f"{name}, 7 columns", *_gaps(public_gaps(name))
 

@@ -58,7 +58,7 @@ class Design:
         prices: Floats | None = None,
     ) -> None:
         """`needed` attributes get terms in any case. Cheap ones by `prices` are favoured."""
-        is_watched = study.one_in(_WATCHED, train)
+        is_watched = study.dealt(_WATCHED, train) == 1
         train, self.fitted = train[np.argsort(is_watched, kind="stable")], int((~is_watched).sum())
         self.study, self.rows, self.size = study, np.concatenate((train, test)), len(train)
         weights, truth = study.weights[train], study.truth[train]

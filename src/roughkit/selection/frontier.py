@@ -1,5 +1,6 @@
 """The sets of attributes that explain most for their cost, by a Pareto local search."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,13 @@ from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.execution import checkpoint
 from roughkit.reducts.costs import Costs
 from roughkit.selection.design import Design
-from roughkit.selection.learner import Learner
-from roughkit.selection.rating import RATED_ROWS, Regression, gini, thinned
+from roughkit.selection.rating import Regression, TreeTrial
 
 _FINE_STEP = 0.001
 """A set is explored if its merit exceeds every cheaper one's by this share of the highest."""
 _LAYERS, _DETOURS = 12, 120
 _FEW_ATTRIBUTES, _MANY_ROWS, _MOST_RATED = 12, 2000, 300
-_FEWEST_TRIED, _MOST_TRIED, _TRIED_ROWS = 20, 100, 12_000
+_FEWEST_TRIED, _MOST_TRIED, _CLOSE_CALL, _NEARLY_PERFECT = 20, 100, 0.02, 0.99
 
 
 class Frontier(NamedTuple):
@@ -91,30 +91,21 @@ class _Archive:
 def _rate_with_trees(regression: Regression, archive: _Archive) -> None:
     """Raise the merit of the sets on which trees do better than the regression.
 
-    They learn from some training rows, and are tested on others. The sets nearest to the frontier
-    come first. Later ones are tried only if twice the largest gain would take them there.
+    The sets nearest to the frontier come first. Later ones are tried only if twice the largest gain
+    would take them there. A gain that may decide a place on it is measured on all three parts.
     """
-    design = regression.design
-    study, rows = design.study, design.rows[: design.size]
-    is_tested = study.one_in(3, rows)
-    train, test = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
-    train = train[thinned(study.truth[rows[train]], _TRIED_ROWS)]
-    test = test[thinned(study.truth[rows[test]], RATED_ROWS)]
-    learner = Learner(Design(study, rows[train], rows[test], design.attributes))
-    terms, outcomes = (
-        design.matrix.take(test, axis=1),
-        (study.truth[rows[test]], design.weights[test]),
-    )
+    trial = functools.cache(functools.partial(TreeTrial, regression))
     archive.sort(_LAYERS)
-    merits, reach = archive.merits, 0.0
-    is_open = archive.masks.sum(axis=1) > 1
-    for turn in range(min(_MOST_TRIED, int(is_open.sum()))):
-        shortfalls = np.where(is_open, np.maximum.accumulate(merits) - merits, np.inf)
-        if shortfalls[place := shortfalls.argmin()] > 2 * reach and turn >= _FEWEST_TRIED:
+    merits, reach, is_open = archive.merits, 0.0, archive.masks.sum(axis=1) > 1
+    for turn in range(_MOST_TRIED):
+        tops = np.maximum.accumulate(merits)
+        shortfalls = np.where(is_open & (tops < _NEARLY_PERFECT), tops - merits, np.inf)
+        mask = archive.masks[place := shortfalls.argmin()]
+        if shortfalls[place] > (2 * reach if turn >= _FEWEST_TRIED else 2):
             return
-        mask = archive.masks[place]
-        with_trees, without = learner.predict(mask)[:, 0], regression.slopes(mask) @ terms
-        gain = gini(with_trees, *outcomes) - gini(without, *outcomes)
+        gain = trial(0).gain(mask)
+        if gain > max(_CLOSE_CALL / 4, shortfalls[place] - _CLOSE_CALL):
+            gain = (gain + trial(1).gain(mask) + trial(2).gain(mask)) / 3
         merits[place] += max(gain, 0)
         is_open[place], reach = False, max(reach, gain)
 

@@ -1,4 +1,4 @@
-"""Rating many sets of attributes quickly, by a ridge regression on their terms."""
+"""Rating sets of attributes by the training rows: by a ridge regression, or by a trial of trees."""
 
 from functools import cached_property
 
@@ -8,9 +8,10 @@ from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.classifiers.performance import outranked
 from roughkit.compiler import kernel
 from roughkit.selection.design import Design
+from roughkit.selection.learner import Learner
 
 _LEAST_RIDGE = 1e-4
-RATED_ROWS, _GRADES = 20_000, 1024
+_RATED_ROWS, _TRIED_ROWS, _GRADES = 20_000, 12_000, 1024
 
 
 class Regression:
@@ -52,23 +53,44 @@ class Regression:
         if merit <= 0 or (explained := slopes @ self.design.moments[:, 0]) <= 0:
             return min(merit, 0)
         matrix, truth, weights = self._sample
-        return gini(slopes @ matrix, truth, weights) * merit / float(np.sqrt(explained))
+        return _gini(slopes @ matrix, truth, weights) * merit / float(np.sqrt(explained))
 
     @cached_property
     def _sample(self) -> tuple[Array, Integers, Floats]:
         """The terms, classes and weights of some training rows, evenly spaced in each class."""
         truth = self.design.study.truth[self.design.rows[: self.design.size]]
-        rows = thinned(truth, RATED_ROWS)
+        rows = _thinned(truth, _RATED_ROWS)
         return self.design.matrix.take(rows, axis=1), truth[rows], self.design.weights[rows]
 
 
-def thinned(truth: Integers, most: int) -> Integers:
+class TreeTrial:
+    """Fits the full model to two thirds of the training rows, and tests it on the third `part`."""
+
+    def __init__(self, regression: Regression, part: int) -> None:
+        design, self._regression = regression.design, regression
+        study, rows = design.study, design.rows[: design.size]
+        is_tested = study.dealt(3, rows) == part
+        train, test = np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+        train = train[_thinned(study.truth[rows[train]], _TRIED_ROWS)]
+        test = test[_thinned(study.truth[rows[test]], _RATED_ROWS)]
+        self._learner = Learner(Design(study, rows[train], rows[test], design.attributes))
+        self._terms = design.matrix.take(test, axis=1)
+        self._outcomes = study.truth[rows[test]], design.weights[test]
+
+    def gain(self, mask: Mask) -> float:
+        """How much higher a set's 2·AUC − 1 is there than that of its regression."""
+        with_trees = self._learner.predict(mask)[:, 0]
+        without = self._regression.slopes(mask) @ self._terms
+        return _gini(with_trees, *self._outcomes) - _gini(without, *self._outcomes)
+
+
+def _thinned(truth: Integers, most: int) -> Integers:
     """The positions of at most so many rows, evenly spaced in each of two classes."""
     sides = np.flatnonzero(truth == 0), np.flatnonzero(truth)
     return np.concatenate([it[:: 1 + 2 * len(it) // most] for it in sides])
 
 
-def gini(scores: Array, truth: Integers, weights: Floats) -> float:
+def _gini(scores: Array, truth: Integers, weights: Floats) -> float:
     """2·AUC − 1, with the scores rounded so that they need no sorting."""
     grades = ((scores - scores.min()) * ((_GRADES - 1) / (np.ptp(scores) or 1))).astype(np.intp)
     outside, inside = np.bincount(grades + _GRADES * truth, weights, 2 * _GRADES).reshape(2, -1)

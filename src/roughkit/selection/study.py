@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughkit._engine import merge_rows
-from roughkit.arrays import Array, Floats, Integers, Mask
+from roughkit.arrays import Array, Floats, Integers
 from roughkit.classifiers.folds import Split, assign_folds
 from roughkit.classifiers.predictor import without_resampling
 from roughkit.data.column import Column
@@ -65,13 +65,13 @@ class Study:
         classes = self.truth if self.classes else None
         return assign_folds(self.order, classes, self.groups, folds, seed)
 
-    def one_in(self, count: int, rows: Integers) -> Mask:
-        """Mark one in so many of some rows, or of their groups, the same ones every time."""
+    def dealt(self, count: int, rows: Integers) -> Integers:
+        """Deal some rows, or their groups, into so many parts, the same way every time."""
         units = np.arange(len(rows))
         if self.groups is not None:  # numbered as they first occur, so that no name can matter
             _, firsts, units = np.unique(self.groups[rows], True, True)
             units = np.argsort(np.argsort(firsts))[units]
-        return np.random.default_rng(0).permutation(units.max() + 1)[units] % count == 1
+        return np.random.default_rng(0).permutation(units.max() + 1)[units] % count
 
     def part(self, rows: Integers) -> Grouped:
         """Some rows as a table, with their groups."""
