@@ -90,11 +90,14 @@ def honesty(runs=50):
             rk.tradeoff(rk.Table(**it), group=groups)
             for it, groups in runs_of(generated.NOISE[name])
         ]
-        points = [point for it in found for point in it.points[1:]]
+        means = [
+            np.mean([(point.score, point.low > 0.5) for point in it.points[1:]], axis=0)
+            for it in found
+        ]
+        area, above = np.mean(means, axis=0)
         yield (
             f"noise: {name}",
-            f"mean AUC {np.mean([it.score for it in points]):.3f}; "
-            f"{np.mean([it.low > 0.5 for it in points]):.1%} of the intervals lie above 0.5; "
+            f"mean AUC {area:.3f}; {above:.1%} of the intervals lie above 0.5; "
             f"a column is recommended in {np.mean([bool(it.recommended) for it in found]):.0%}",
         )
 

@@ -16,6 +16,9 @@ from roughkit.selection.design import Design
 from roughkit.selection.learner import Learner
 from roughkit.selection.study import Study
 
+_NEAR_CHANCE = 5
+"""In standard errors."""
+
 type Choose = Callable[[Integers, Integers], tuple[Design, Sequence[frozenset[int]]]]
 """From training and test rows, it makes their design, and chooses sets by the training rows."""
 
@@ -92,6 +95,9 @@ def _score(study: Study, tests: list[Integers], predicted: Sequence[Floats]) -> 
         influences = ((1 - value) * spreads - errors) / spreads.sum()
     units = np.arange(len(rows)) if study.groups is None else study.groups[rows]
     value, error = float(value), float(np.linalg.norm(np.bincount(units, influences)))
+    # Each fold also trains the others' models. Near chance, that doubles the variance.
+    distance = (value - metric_of(study)[1]) / max(error, 1e-12)
+    error *= float(np.sqrt(1 + np.exp(-((distance / _NEAR_CHANCE) ** 2))))
     if not study.classes:  # the unexplained share has about a log-normal error
         factor = np.exp(min(Z * error / max(1 - value, 1e-12), 50))
         return Score(value, float(1 - (1 - value) * factor), float(1 - (1 - value) / factor), error)
