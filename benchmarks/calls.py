@@ -118,7 +118,6 @@ FUNCTIONS = {
     "list_bireducts, gamma": (SHAPES, of_table(rk.list_bireducts, gamma=True, limit=50)),
     "select_attributes": (WITH_DECISION, of_table(rk.select_attributes)),
     "rank_attributes": (WITH_DECISION, of_table(rk.rank_attributes)),
-    "tradeoff": (WITH_DECISION, of_table(rk.tradeoff)),
     "cross_validate": (WITH_DECISION, of_table(rk.cross_validate)),
     "induce_rules": (WITH_CLASSES, of_table(rk.induce_rules)),
     "compare_models": (SHAPES, of_table(rk.compare_models)),
