@@ -69,10 +69,10 @@ def loss(found: Findings) -> str:
         return (
             "Nothing, since no column is left out."
             if own is everything
-            else _against_all("The kept columns", own, found)
+            else _against_all("The kept set", own, found)
         )
-    first = "" if own is everything else _against_all("The columns to predict", own, found)
-    return f"{first} {_against_all('The columns to describe', found.exact, found)}".strip()
+    first = "" if own is everything else _against_all("The set for prediction", own, found)
+    return f"{first} {_against_all('The set for description', found.exact, found)}".strip()
 
 
 def _against_all(subject: str, own: Point, found: Findings) -> str:
@@ -80,9 +80,9 @@ def _against_all(subject: str, own: Point, found: Findings) -> str:
     digits, scale, unit = (1, 100, " points") if is_percent else (3, 1, "")
     gap = round(everything.score * scale, digits) - round(own.score * scale, digits)
     if round(gap, digits) <= 0:
-        return f"{subject} score at least as well on new rows as all columns do."
+        return f"{subject} scores at least as well on new rows as all columns do."
     noise = "within the noise" if own.high >= everything.score else "more than noise"
-    return f"{subject} score {gap:.{digits}f}{unit} lower on new rows than all, which is {noise}."
+    return f"{subject} scores {gap:.{digits}f}{unit} lower on new rows than all, which is {noise}."
 
 
 def meaning(found: Findings, target: str | None) -> str:

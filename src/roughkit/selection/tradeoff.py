@@ -148,7 +148,7 @@ class Tradeoff(Summarized):
                 if self.has_costs
                 else f"of at most {size}"
             )
-            return f"This is the best set found {limit}."
+            return f"This is the best set {limit} that was found."
         least = "cheapest" if self.has_costs else "smallest"
         return f"This is the {least} set found whose score is within the noise of the best."
 
