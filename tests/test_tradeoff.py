@@ -70,7 +70,8 @@ def test_a_score_is_scikit_learns_and_its_error_that_of_resampling_groups(classe
     hidden = rng.normal(size=300)[groups]
     y = np.digitize(hidden, [0.3, 1][: classes - 1]) if classes else hidden
     own = study_of(hidden[:, None], y, groups, weights=weights)
-    guess = own.truth + rng.normal(size=300)[groups] / 2 + rng.normal(size=1200) / 4
+    errors = rng.normal(size=300)[groups] / 2 + rng.normal(size=1200) / 4
+    guess = own.truth + errors / (1 if classes else 3)  # far from chance, where nothing is added
     guess = guess.round().clip(0, 2) if classes == 3 else guess.round(1)
     metric = {0: metrics.r2_score, 2: metrics.roc_auc_score, 3: metrics.balanced_accuracy_score}[
         classes
