@@ -18,19 +18,19 @@ def generated_gap(seed, size):
     return generated.shortfalls(with_costs(X, y, costs), costs, ideal)
 
 
-def public_gaps(name, runs=4, seed=3):
+def public_gaps(name, runs=4):
     """Seven random columns of a table. Every subset gets the curve's own model and folds."""
     import roughkit as rk
     from roughkit.execution import threads
     from roughkit.selection import design, groups, heldout, study
 
     X, y, is_nominal, _ = boosted.load(name)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(3)
     own, rows = np.sort(rng.permutation(X.shape[1])[:7]), rng.permutation(len(y))[:20_000]
     X, y = X[np.ix_(rows, own)], 1 * (y == np.bincount(y).argmax())[rows]
     nominal = [f"x{j}" for j in np.flatnonzero(is_nominal[own])]
     whole = study.Study(groups.Grouped(rk.Table(X, y, nominal=nominal)), rk.Model())
-    subsets = [frozenset(j for j in range(7) if bits >> j & 1) for bits in range(128)]
+    subsets = list(map(frozenset, generated.by_cost(np.ones(7))))
     with threads():
         found = heldout.score_choices(
             whole, lambda *split: (design.Design(whole, *split, range(7)), subsets), 5, 0

@@ -398,8 +398,10 @@ def _choose(
 
 def _shown(frontier: Frontier, budget: float | None) -> list[frozenset[int]]:
     """The sets of a frontier that differ enough to be scored, and the best within the budget."""
-    fine = spaced(frontier.merits, step := _LEAST_STEP)
-    while len(places := spaced(frontier.merits, step)) >= _MOST_POINTS:
+    step = _LEAST_STEP
+    places = fine = spaced(frontier.merits, step)
+    while len(places) >= _MOST_POINTS:
         step *= 1.1
+        places = spaced(frontier.merits, step)
     affordable = fine[fine <= frontier.sets.index(frontier.best_within(budget or 0))]
     return [frontier.sets[at] for at in sorted({*places, affordable[-1]})]
