@@ -18,7 +18,7 @@ def generated_gap(seed, size):
     return generated.shortfalls(with_costs(X, y, costs), costs, ideal)
 
 
-def public_gaps(name, runs=4):
+def public_gaps(name, runs=4, *, as_two=True):
     """Seven random columns of a table. Every subset gets the curve's own model and folds."""
     import roughkit as rk
     from roughkit.execution import threads
@@ -27,7 +27,7 @@ def public_gaps(name, runs=4):
     X, y, is_nominal, _ = boosted.load(name)
     rng = np.random.default_rng(3)
     own, rows = np.sort(rng.permutation(X.shape[1])[:7]), rng.permutation(len(y))[:20_000]
-    X, y = X[np.ix_(rows, own)], 1 * (y == np.bincount(y).argmax())[rows]
+    X, y = X[np.ix_(rows, own)], (1 * (y == np.bincount(y).argmax()) if as_two else y)[rows]
     nominal = [f"x{j}" for j in np.flatnonzero(is_nominal[own])]
     whole = study.Study(groups.Grouped(rk.Table(X, y, nominal=nominal)), rk.Model())
     subsets = list(map(frozenset, generated.by_cost(np.ones(7))))
@@ -65,6 +65,13 @@ def best():
     yield "every subset of 2,000 × 12", *_gaps(exhaustive_gap(it, 2000) for it in range(20))
     for name in "adult", "connect-4", "letter", "nassCDS", "shuttle", "spambase":
         yield f"{name}, 7 columns", *_gaps(public_gaps(name))
+
+
+def decisions():
+    """Points of balanced accuracy or R² below the best subset, for more classes or a number"""
+    yield "table", "runs", "mean", "worst budget of a run, on average", "worst of all"
+    for name in "connect-4", "splice", "shuttle", "ames":
+        yield f"{name}, 7 columns", *_gaps(public_gaps(name, as_two=False))
 
 
 def _gaps(runs):
@@ -142,4 +149,4 @@ def speed():
         yield f"{rows:,} × {width:,}", own, "", "", f"{own.megabytes:,.0f} MB"
 
 
-TABLES = best, honesty, speed
+TABLES = best, decisions, honesty, speed
