@@ -115,7 +115,7 @@ FLAGS = {
     "max-rules": [1], "max-conditions": [1], "min-support": [25], "test": ["t.csv"],
     "method": ["bireducts"], "class-weight": ["none", "balanced"], "error": [0.5],
     "losses": ["l.csv"], "explain": [None], "no-prune": [None], "budget": [0], "estimator": ["knn"],
-    "details": [None],
+    "details": [None], "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
 }  # fmt: skip
 
 
@@ -174,6 +174,7 @@ SAME_RESULT = {
 SMALL, GOLF = TABLE.keeping(["a", "b", "k"]), rk.examples.golf()
 WITH_DEGREES, DEGREES = TABLE.keeping(["a", "b", "k", "mu"]), FRAME["mu"].to_numpy()
 SPACE, OTHER = rk.granulate(TABLE, "g", rk.Model(delta=0)), rk.granulate(TABLE, "c")
+ORDERED = rk.Table(FRAME["a", "b", "k"], target="k")
 RELATION = rk.Relation.from_pairs([(1, 2), (2, 3), (3, 1), (1, 1), (3, 4)])
 REDUCT, BIREDUCT = rk.find_reduct(SMALL), rk.sample_bireducts(SMALL, sample=1)[0]
 # Each function with the arguments that it needs, once for each way to use it.
@@ -186,6 +187,7 @@ CALLS = {
     "bireduct_function": [(SMALL,)],
     "boundary_distance": [(SPACE, OTHER, DEGREES)],
     "check_laws": [(SPACE,)],
+    "check_monotonicity": [(ORDERED, None, rk.Model(increasing="all"))],
     "cluster": [(TABLE,)],
     "compare_models": [(SMALL,)],
     "cross_validate": [(TABLE.subset(np.arange(24)),)],
@@ -241,6 +243,7 @@ ARGUMENTS = {
     "ordinal": [{"c": ["red", "green", "blue", "Red"]}], "schema": [SMALL.schema],
     "max_rules": [1], "max_conditions": [1], "min_support": [25], "cross_validate": [True],
     "test": [TABLE], "class_weight": [{"p": 9}], "budget": [0], "estimator": ["knn"],
+    "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
 }  # fmt: skip
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none

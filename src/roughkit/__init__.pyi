@@ -38,6 +38,10 @@ from .measures.distances import boundary_distance as boundary_distance
 from .measures.distances import flows as flows
 from .measures.distances import granule_distance as granule_distance
 from .measures.distances import space_distance as space_distance
+from .measures.monotonicity import Monotonicity as Monotonicity
+from .measures.monotonicity import UnionSizes as UnionSizes
+from .measures.monotonicity import Violation as Violation
+from .measures.monotonicity import check_monotonicity as check_monotonicity
 from .measures.peaks import Peaks as Peaks
 from .measures.peaks import density_peaks as density_peaks
 from .measures.uncertainty import ConceptMeasures as ConceptMeasures

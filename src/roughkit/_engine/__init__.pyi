@@ -2,6 +2,7 @@ from .back_ends import fit_model as fit_model
 from .back_ends import relation_of_flags as relation_of_flags
 from .back_ends import relation_of_pairs as relation_of_pairs
 from .bits import SetFamily as SetFamily
+from .cones import DominanceModel as DominanceModel
 from .conflicts import Conflicts as Conflicts
 from .dask.table import spread_table as spread_table
 from .dask.workers import using_dask as using_dask
@@ -14,6 +15,7 @@ from .distinct import DistinctRows as DistinctRows
 from .distinct import merge_rows as merge_rows
 from .distinct import repeat_beyond_chance as repeat_beyond_chance
 from .distinct import unmerged_rows as unmerged_rows
+from .domlem import dominance_rules as dominance_rules
 from .granulation import Granulation as Granulation
 from .granulation import PartialPartition as PartialPartition
 from .granulation import Partition as Partition

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from roughkit._engine import bits
+from roughkit._engine.cones import DominanceModel
 from roughkit._engine.distinct import DistinctRows
 from roughkit._engine.fitted import FittedModel
 from roughkit._engine.indexed import TableGranulation
@@ -33,13 +34,15 @@ def fit_model(
     """
     check_table(table)
     model, workers = model or Model(), current_workers()
-    is_local = model.joint or table.relative_weights is not None
+    is_local = model.joint or model.is_dominance or table.relative_weights is not None
     if distribute and workers and table.attributes and not is_local:
         from roughkit._engine.dask.fitted import DistributedModel
 
         fitted: FittedModel = DistributedModel(workers, table, model)
     else:
         fitted = FittedModel(table, model, rows)
+    if model.is_dominance:
+        return TableGranulation(DominanceModel.of(fitted))
     if fitted.is_equality.all():
         return PartitionGranulation.start(fitted)
     if model.joint and (model.neighborhood != "N1" or model.metric != "chebyshev"):

@@ -34,14 +34,17 @@ def absorbed_sets(fitted: FittedModel, rows: Integers, most: int) -> SetFamily |
     held at any point.
     """
     count, index = fitted.width, fitted.index
-    order = np.arange(count + 1)
+    order, sides = np.arange(count + 1), [it.index.whole for it in fitted.sides]
     family = np.zeros((0, -(-count // 64)), np.uint64)
 
     def scan(xs: Integers) -> Words:
         own = np.zeros((most + 1, family.shape[1]), np.uint64)
         own[: len(family)] = family
         alike = np.empty((count, simd.WORDS), np.uint64)
-        return own[: _scan(index.whole.query(xs, order), alike, own, len(family))]
+        size = len(family)
+        for side in sides:
+            size = size if size > most else _scan(side.query(xs, order), alike, own, size)
+        return own[:size]
 
     done = 0
     while done < len(rows) and count:
@@ -72,8 +75,8 @@ def disagreeing_pairs(fitted: FittedModel) -> tuple[Integers, Integers, SetFamil
     check_memory(size * size * (fitted.width + size) / 4, "all pairs", "use fewer rows")
     agree = np.eye(size, dtype=bool)
     if fitted.rows.copies_agree:
-        classes = fitted.index.rows([fitted.width], merged, fitted.index.size)
-        agree = bits.unpack(classes, fitted.index.size)[:, merged]
+        classes = [it.index.rows([fitted.width], merged, it.index.size) for it in fitted.sides]
+        agree = bits.unpack(np.bitwise_and.reduce(classes), fitted.index.size)[:, merged]
     xs, ys = np.nonzero(~agree)
     sets = bits.transpose(fitted.discerning(merged[xs], merged[ys]), len(xs), padded=False)
     return xs, ys, SetFamily(sets, fitted.width)

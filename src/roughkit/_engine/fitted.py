@@ -37,6 +37,11 @@ class FittedModel:
         return FittedColumns(self.table, self.model, self.rows.first, self.rows.copies)
 
     @property
+    def sides(self) -> Sequence[FittedModel]:
+        """The relations in which conflicts are sought: this one, or under dominance two."""
+        return (self,)
+
+    @property
     def is_weighted(self) -> bool:
         """Whether the table's rows differ in weight."""
         return self.table.relative_weights is not None
@@ -79,6 +84,15 @@ class FittedModel:
     def discerning(self, xs: Integers, ys: Integers) -> Words:
         """For each attribute, as bits: the i with ys[i] outside the granule of xs[i]."""
         return self.encoded.relations.discerning(xs, ys)
+
+    def related_codes(self, a: int, code: int) -> Integers:
+        """The codes of the known values in the granule of one code of attribute a."""
+        relations = self.encoded.relations
+        low, high, exceptions = relations.intervals[relations.starts[a] + code]
+        codes = np.arange(low, high) - relations.starts[a]
+        if exceptions:
+            codes = np.union1d(codes, np.flatnonzero(relations.exceptions_of(a)[exceptions - 1]))
+        return codes[codes > 0]
 
     def batches(self, attributes: Sequence[int]) -> Iterator[tuple[EncodedRows, Sequence[int]]]:
         """Yield the attributes in batches: encoded rows, and the attributes' numbers in them."""

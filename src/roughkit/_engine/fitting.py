@@ -23,6 +23,7 @@ from roughkit.data.scale import EXACT_WHOLE, outgrows_floats, packed
 from roughkit.data.table import Table
 from roughkit.errors import InputError
 from roughkit.relations.attribute import SLACK, AttributeRelation, matrix_of
+from roughkit.relations.dominance import DOWN, UP, Cone
 from roughkit.relations.learning import concatenate_values, find_cuts, radii_from_data
 from roughkit.relations.model import ColumnOptions, Model
 from roughkit.relations.operators import Operator
@@ -48,6 +49,8 @@ class Thresholds(NamedTuple):
     temporal: list[str]
     """The columns of instants and durations."""
     ordinal: list[str]
+    directions: dict[str, int]
+    """The direction of each increasing or decreasing attribute."""
 
 
 class FittedColumns:
@@ -65,8 +68,16 @@ class FittedColumns:
         codes = codes_at(self.columns, first)
         self.values = concatenate_values(self.columns, codes)
         self.radii, self._cut_below = self._radii_and_cuts(codes)
-        self.encoded = EncodedRows(self._relate(codes), copies, self._has_decision)
-        self.encoded.counts = self.values.counts
+        self.encoded = self._encode(codes, copies, UP)
+
+    def downward(self) -> EncodedRows:
+        """Under dominance, the rows with their downward cones. `encoded` has the upward ones."""
+        return self._encode(self.encoded.relations.codes, self.encoded.copies, DOWN)
+
+    def _encode(self, codes: Codes, copies: Integers, side: int) -> EncodedRows:
+        encoded = EncodedRows(self._relate(codes, side), copies, self._has_decision)
+        encoded.counts = self.values.counts
+        return encoded
 
     def _among[Option](self, options: Mapping[str, Option]) -> list[tuple[int, Option]]:
         columns = enumerate(self.columns if options else ())
@@ -101,13 +112,14 @@ class FittedColumns:
         with_cuts = NONE if self.columns[-1].numeric or not self._has_decision else unstated
         return radii, find_cuts(self.values, codes, with_cuts)
 
-    def _relate(self, codes: Codes) -> AttributeRelations:
+    def _relate(self, codes: Codes, side: int) -> AttributeRelations:
         """Each column's relation. Under a joint model, the operator is not applied yet."""
         starts, count = self.values.starts, len(self.columns) - 1
         operator = _PLAIN if self._model.joint else self._model.operator
         intervals = tolerance_intervals(self.values, self.radii, self._cut_below)
         by_matrix = {}
-        for a, relation in self._among(self._options.relations):
+        cones = {name: Cone(side * it) for name, it in self._options.directions.items()}
+        for a, relation in self._among(self._options.relations | cones):
             own = operator if a < count else _PLAIN
             if own.name == "N1" and (ends := _intervals_of(relation, self.columns[a])) is not None:
                 intervals[starts[a] + 1 : starts[a + 1], :EXCEPTIONS] = starts[a] + 1 + ends
@@ -134,7 +146,11 @@ class FittedColumns:
     def thresholds(self) -> Thresholds:
         """The radii, in the columns' own units, and the cuts."""
         scaled = (np.minimum(self.radii, sys.float_info.max * self.units) / self.units).tolist()
-        radii = {it.name: r for it, r in zip(self.columns, scaled, strict=True) if it.numeric}
+        radii = {
+            it.name: r
+            for it, r in zip(self.columns, scaled, strict=True)
+            if it.numeric and it.name not in self._options.directions
+        }
         cuts: dict[str, list[Cut]] = {it.name: [] for it in self.columns[:-1] if it.numeric}
         above = np.flatnonzero(self._cut_below)
         owners = np.searchsorted(self.values.starts, above, side="right") - 1
@@ -145,7 +161,14 @@ class FittedColumns:
             bare = column._replace(codes=NONE, values=NONE, counts=NONE)
             cuts[column.name].append(Cut(bare, *column.values[code - 2 : code]))
         ordinal = [it.name for it in self.columns if it.levels]
-        return Thresholds(radii, cuts, [self.columns[a].name for a in self._temporal], ordinal)
+        temporal, directions = (
+            [self.columns[a].name for a in self._temporal],
+            self._options.directions,
+        )
+        criteria = {
+            it.name: directions[it.name] for it in self.columns[:-1] if it.name in directions
+        }
+        return Thresholds(radii, cuts, temporal, ordinal, criteria)
 
 
 def _intervals_of(relation: AttributeRelation, column: Column) -> Integers | None:

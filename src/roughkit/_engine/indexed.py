@@ -201,6 +201,13 @@ class TableGranulation(Granulation):
         ]
         return agreeing / sizes
 
+    def conflict_counts(self) -> Integers:
+        """Per distinct row, the table's rows in conflict with it. It needs `is_intersection`."""
+        counts, xs = np.zeros(len(self), np.int64), self.inconsistent
+        parts = self.fitted.index.counts(self.attributes, xs, NONE)[:, 0]
+        counts[xs] = self.fitted.encoded.conflict_counts(*parts)
+        return counts
+
     def conflicts(self, xs: Integers, share: int) -> Integers:
         """Per row, up to `share` conflicting rows that some attribute discerns; padded with -1.
 

@@ -35,7 +35,7 @@ def start_walk(granules: TableGranulation, attributes: list[int]) -> Walk:
     """Start the procedure with no rows and the given attributes of a per-attribute model."""
     if granules.is_partition:
         return _HashedWalk(granules.fitted.contents, attributes)
-    return _IndexedWalk(granules.fitted.index, attributes)
+    return _IndexedWalk([it.index for it in granules.fitted.sides], attributes)
 
 
 class _HashedWalk(Walk):
@@ -100,10 +100,11 @@ def _differ(codes: Codes, attributes: Integers, x: int, y: int) -> bool:
 class _IndexedWalk(Walk):
     """For tolerances. Conflicts need not be mutual, so it also tracks those of the members."""
 
-    def __init__(self, index: NeighborhoodIndex, attributes: list[int]) -> None:
+    def __init__(self, sides: list[NeighborhoodIndex], attributes: list[int]) -> None:
         super().__init__(attributes)
-        self._index = index
-        self._tree = tree = index.tree(attributes, NONE, index.size)
+        self._sides, index = sides, sides[0]
+        # A tree gives the rows other positions, which two sides would not share.
+        self._tree = tree = index.tree(attributes, NONE, index.size) if len(sides) == 1 else None
         self._positions = tree.positions if tree else np.arange(index.size)
         self._size = len(tree.rows) if tree else index.size
         self._sets = bits.zeros(2, self._size)
@@ -120,30 +121,37 @@ class _IndexedWalk(Walk):
             self.attributes, self._sets = fewer, sets
 
     def _admit(self, attributes: list[int], rows: Integers, sets: Words, *, strict: bool) -> bool:
-        order = np.array([*attributes, self._index.decision])
-        rows_index = self._tree.index(attributes) if self._tree else self._index.whole
+        order = np.array([*attributes, self._sides[0].decision])
+        indexes = [self._tree.index(attributes) if self._tree else it.whole for it in self._sides]
         n_blocks = bits.blocks_for(self._size)
         scratch = bits.zeros(1, self._size), np.empty(n_blocks, np.int64)
         step = min(ROWS_PER_SCAN, 1 + _VISITS_PER_CALL // n_blocks)
         for start in range(0, len(rows), step):
             report("Walking the order")
             positions = self._positions[rows[start : start + step]]
-            if not _admit(*rows_index.start(order, positions), strict, sets, *scratch):
+            queries, prunings = zip(*(it.start(order, positions) for it in indexes), strict=True)
+            if not _admit(queries, prunings[0], strict, sets, *scratch):
                 return False
         return True
 
 
 @kernel
 def _admit(
-    query: Query, pruning: BoxPruning, strict: bool, sets: Words, seen: Words, seen_blocks: Integers
+    queries: tuple[Query, ...],
+    pruning: BoxPruning,
+    strict: bool,
+    sets: Words,
+    seen: Words,
+    seen_blocks: Integers,
 ) -> bool:
     """Add each query row in turn to the members, sets[0], unless it has a conflict with one.
 
-    Both directions count: sets[1] holds each y with a conflict (member, y), and is updated too. The
-    query lists the attributes and then the decision. `seen` and `seen_blocks` are scratch, with a
-    block and an entry per row block. If `strict`, the first row refused ends the call with False.
-    Otherwise it returns True.
+    Both directions count: sets[1] holds each y with a conflict (member, y), and is updated too.
+    Each side has a query of the same rows, which lists the attributes and then the decision. `seen`
+    and `seen_blocks` are scratch, with a block and an entry per row block. If `strict`, the first
+    row refused ends the call with False. Otherwise it returns True.
     """
+    query = queries[0]
     n_blocks, chosen = len(query.bitmaps.words), len(query.attributes) - 1
     for i, x in enumerate(query.xs):
         bit, filled = ONE << np.uint64(x & 63), 0
@@ -152,6 +160,8 @@ def _admit(
             if not may_meet(pruning, i, t):
                 continue
             rows = conflicts_in(query, i, t, chosen)
+            if len(queries) > 1:
+                rows |= conflicts_in(queries[-1], i, t, chosen)
             if simd.occupied(rows & simd.load(sets, t)):
                 fits = False
                 break

@@ -6,10 +6,12 @@ from typing import Any, Self
 
 from roughkit._engine import Partition, TableGranulation, fit_model, merge_rows
 from roughkit.approximation.space import Space
+from roughkit.approximation.unions import consistent, lower_of_rows
 from roughkit.approximation.universe import Objects, Universe, degrees_of
-from roughkit.arrays import Floats
+from roughkit.arrays import Floats, Mask
 from roughkit.data.names import Names
 from roughkit.data.table import Table, check_table
+from roughkit.errors import refuse_options
 from roughkit.execution import threads
 from roughkit.relations.model import ColumnOptions, Model
 
@@ -96,6 +98,7 @@ class TableSpace(Space):
         needs_fit = (
             model.by_column()
             or model.relations
+            or model.is_dominance
             or any(it.numeric or (it.counts[0] and model.missing != "value") for it in columns)
         )
         if needs_fit:
@@ -103,7 +106,7 @@ class TableSpace(Space):
         else:
             granulation = Partition.by_columns((it.codes for it in columns), len(table))
         objects = Universe(table.objects, table.relative_weights)
-        super().__init__(objects, granulation, model.neighborhood)
+        super().__init__(objects, granulation, "D⁺" if model.is_dominance else model.neighborhood)
 
     @classmethod
     def of(cls, granules: TableGranulation, attributes: Sequence[int] = ()) -> Self:
@@ -174,6 +177,31 @@ class TableSpace(Space):
         """
         return degrees_of(self.table, concept)
 
+    def lower_mask(self, concept: Mask, *, type: int = 1, precision: float = 1) -> Mask:
+        """Compute the lower approximation on Boolean arrays, as `Space.lower_mask` does.
+
+        Under dominance the set must be a union of classes. An upward union is approximated by the
+        upward cones, and a downward union by the downward cones.
+
+        Args:
+            concept: Whether each row is in the set.
+            type: The type of approximation: 1, 2 or 3.
+            precision: For type 1, the share of a granule that must lie in the set.
+
+        Returns:
+            Whether each row is in the lower approximation.
+
+        Raises:
+            InputError: If `type` or `precision` is out of range; or, under dominance, if either is
+                given or the set is no union.
+        """
+        if not self.model.is_dominance:
+            return super().lower_mask(concept, type=type, precision=precision)
+        why = "does not apply under dominance, where `inconsistency` loosens an approximation"
+        refuse_options(why, type=type != 1, precision=precision != 1)
+        with threads():
+            return lower_of_rows(self.scored, concept)
+
     def dependency(self, classes: Iterable[Objects] | None = None) -> float:
         """Compute the dependency of the decision on the space's attributes.
 
@@ -202,4 +230,6 @@ class TableSpace(Space):
         if classes is not None:
             return super().dependency(classes)
         with threads():
+            if self.model.inconsistency:
+                return self.table.share(consistent(self.scored)[self.scored.fitted.rows.merged])
             return self.scored.dependency

@@ -59,6 +59,7 @@ class Performance(Summarized):
         intervals: Wilson's 95% intervals under 'sensitivity' and 'specificity', for each class.
         balanced_accuracy: The mean sensitivity.
         auc: The area under the ROC curve, as a mean over each class against the rest.
+        rank_error: For monotone rules, the mean number of classes by which a guess is off.
         rules: For a rule set, a `HeldOutRule` for each of its rules.
 
     Examples:
@@ -76,6 +77,7 @@ class Performance(Summarized):
     intervals: dict[str, dict[Any, Interval]]
     balanced_accuracy: float
     auc: float | None
+    rank_error: float | None = None
     rules: list[HeldOutRule] = field(default_factory=list)
 
     def summary(self) -> Summary:
@@ -98,8 +100,9 @@ class Performance(Summarized):
         ]
         where = f"{self.folds} folds" if self.folds else counted(self.rows, "test row")
         auc = "" if self.auc is None else f"AUC {self.auc:.3f}, "
+        error = "" if self.rank_error is None else f", mean error {self.rank_error:.2f} ranks"
         return Summary(
-            f"Held out ({where}): {auc}balanced accuracy {percent(self.balanced_accuracy)}.",
+            f"Held out ({where}): {auc}balanced accuracy {percent(self.balanced_accuracy)}{error}.",
             [TextTable(["true class", *(f"as {it}" for it in guessed), *self.intervals], rows)],
         )
 
@@ -169,6 +172,8 @@ def assess_predictions(
     weights: Floats | None,
     groups: Integers | None,
     folds: int | None = None,
+    *,
+    ordered: bool = False,
 ) -> Performance:
     """Compare predictions with the `truth`. Both it and `best` hold positions among `classes`."""
     shares: dict[str, dict[Any, Any]] = {"sensitivity": {}, "specificity": {}}
@@ -196,6 +201,7 @@ def assess_predictions(
         },
         balanced_accuracy=float(np.mean([it for it in sensitivity.values() if it is not None])),
         auc=float(np.mean(areas)) if areas else None,
+        rank_error=float(np.average(abs(best - truth), weights=weights)) if ordered else None,
     )
 
 

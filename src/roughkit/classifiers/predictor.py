@@ -42,6 +42,11 @@ def class_shares(table: Table) -> Floats:
     return np.bincount(table.required_decision().codes, table.relative_weights)[1:] / len(table)
 
 
+def median_class(probabilities: Floats) -> Integers:
+    """For ordered classes, the lowest that has at least half the probability at or below it."""
+    return np.count_nonzero(np.cumsum(probabilities, axis=1) < 0.5 - 1e-9, axis=1)
+
+
 def without_resampling(table: Table) -> Table:
     """Turn a table's copies of rows into weights, if it was evidently resampled.
 
@@ -72,6 +77,7 @@ class Predictor:
     """
 
     columns: list[Column]
+    is_monotone = False
 
     def __init__(self, table: Table) -> None:
         decision = table.required_decision()
@@ -79,14 +85,15 @@ class Predictor:
         self.schema, self.target, self.classes = table.schema, table.target, decision.labels()
         self.priors = class_shares(table)
         self.missing = {it.name: it.counts.item(0) / len(table) for it in self.columns}
-        self.weigh_classes("balanced")
+        self.weigh_classes("auto")
 
     def weigh_classes(self, class_weight: ClassWeight) -> None:
         """Set how much each class counts in the best guess. The probabilities do not change.
 
         Args:
             class_weight: 'balanced' for the inverse of each class's share, None for equal weights,
-                or the weights of some classes by label.
+                or the weights of some classes by label. 'auto' is 'balanced', except for monotone
+                rules on more than two classes, where it is None.
 
         Raises:
             InputError: If it is none of these, names an unknown class, or has a weight that is not
@@ -98,7 +105,9 @@ class Predictor:
                 if not (isinstance(weight, numbers.Real) and 0 < float(weight) < np.inf):
                     raise InputError(f"`class_weight` of {label!r} must be a number above 0")
                 self.class_weights[place_of(label, self.classes)] = weight
-        elif class_weight is None or class_weight == "balanced":
+        elif class_weight is None or (
+            isinstance(class_weight, str) and class_weight in ("auto", "balanced")
+        ):
             self.class_weights = self.priors ** (-_BALANCED if class_weight else 0)
         else:
             raise InputError("`class_weight` takes 'balanced', None, or a weight for each class")
@@ -130,6 +139,11 @@ class Predictor:
 
     def _probabilities(self, rows: Rows) -> Floats:
         raise NotImplementedError
+
+    def weighted(self, probabilities: Floats) -> Floats:
+        """The probabilities in a population where each class counts by its weight."""
+        weighted = (probabilities * self.class_weights).T
+        return (weighted / sum(weighted)).T
 
     def best(self, probabilities: Floats) -> Integers:
         """For each row, the position of the class with the highest weighted probability."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
-from roughkit.classifiers.predictor import place_of
+from roughkit.classifiers.predictor import median_class, place_of
 from roughkit.errors import InputError, listing
 
 DEFER, ERROR = "defer", 0.1
@@ -30,22 +30,27 @@ class HeldOut(NamedTuple):
     Attributes:
         values: For each class, the distinct probabilities, rising.
         counts: How many rows had each.
+        with_median: Whether a row's median class is possible if any is. With more than two ordered
+            classes, that keeps a better row from getting a lower decision.
     """
 
     values: list[Floats]
     counts: list[Integers]
+    with_median: bool = False
 
     @classmethod
-    def of(cls, own: Floats, truth: Integers, classes: int) -> Self:
+    def of(cls, own: Floats, truth: Integers, classes: int, *, ordered: bool = False) -> Self:
         """Keep each row's probability of its `own` class, whose position is in `truth`."""
         kept = [np.unique(own[truth == c], return_counts=True) for c in range(classes)]
-        return cls([it[0] for it in kept], [it[1] for it in kept])
+        return cls([it[0] for it in kept], [it[1] for it in kept], ordered and classes > 2)
 
     @classmethod
     def from_data(cls, data: Sequence[Any]) -> Self:
-        """Restore the two lists."""
+        """Restore the fields."""
         return cls(
-            [np.array(it, float) for it in data[0]], [np.array(it, np.int64) for it in data[1]]
+            [np.array(it, float) for it in data[0]],
+            [np.array(it, np.int64) for it in data[1]],
+            *data[2:],
         )
 
     def possible(self, probabilities: Floats, error: float) -> Mask:
@@ -55,7 +60,10 @@ class HeldOut(NamedTuple):
         for values, counts in zip(self.values, self.counts, strict=True):
             shares = (1 + np.cumsum([0, *counts.tolist()])) / (1 + counts.sum())
             lowest.append(np.concatenate(([-np.inf], values))[np.argmax(shares > error)])
-        return probabilities >= np.array(lowest)
+        possible = probabilities >= np.array(lowest)
+        if self.with_median:
+            possible[np.arange(len(possible)), median_class(probabilities)] = possible.any(axis=1)
+        return possible
 
     def too_rare(self, error: float) -> list[int]:
         """The classes that have too few rows ever to be ruled out."""

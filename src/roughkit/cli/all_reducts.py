@@ -22,7 +22,8 @@ def run(
     """List or count every reduct, with the core and how often each column occurs.
 
     Args:
-        preserve: What to keep: discernibility (the default) or dependency.
+        preserve: What to keep: discernibility (the default), dependency, or under dominance
+            approximations.
         object: Give the local reducts of this row, numbered from 0.
         count: Count the reducts without listing them.
     """

@@ -33,7 +33,9 @@ def run(
     """Approximate a class or a set of objects from below and from above.
 
     Args:
-        concept: The class to approximate.
+        concept: The class to approximate, or a union of ordered classes such as ">=good". With
+            --increasing or --decreasing and no concept, it gives all unions, and the rows that
+            break monotonicity most.
         objects: Or the objects: row numbers from 0, or the labels of a relation.
         attributes: The columns that make the granules; by default, all.
         type: The type of approximation: 1, 2 or 3.
@@ -42,7 +44,19 @@ def run(
         granules: Use the granules of `roughkit cluster`, and compare the classical pair with the
             pair through representatives. --similar, --different and a .gr FILE imply it.
     """
-    if (concept is None) == (objects is None):
+    of_all_unions = (model.increasing or model.decreasing) and concept is None and objects is None
+    if of_all_unions:
+        why = "does not apply to all unions at once; give one as --concept"
+        options.refuse(why, plot=plot)
+        options.refuse(
+            "does not apply under dominance",
+            similarity,
+            type=type != 1,
+            precision=precision != 1,
+            relation=relation,
+            granules=granules,
+        )
+    elif (concept is None) == (objects is None):
         raise InputError("give either --concept CLASS or --objects 0,2")
 
     picture = Plot(plot, file, model.tolerances)
@@ -67,9 +81,11 @@ def run(
                 (built := model.build()).check_beta()
                 space = _read_relation(file, table).neighborhoods(built.neighborhood, built.beta)
         else:
-            data = table.read(file, needs_target=concept is not None)
+            data = table.read(file, needs_target=objects is None)
             options.note_weights(data)
             names = None if attributes is None else options.split(attributes, data.columns)
+            if of_all_unions:
+                return rk.check_monotonicity(data, names, model.build())
             if clustered:
                 space = rk.cluster(data.keeping(names), **vars(similarity))
             else:

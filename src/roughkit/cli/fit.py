@@ -21,7 +21,7 @@ _ESTIMATORS = {
 }
 _MODEL_OPTIONS: dict[str, Sequence[str]] = {
     "rules": options.USED_BY_RULES,
-    "bireducts": [*options.USED_BY_RULES, "neighborhood", "beta"],
+    "bireducts": [*options.TOLERANCES, "neighborhood", "beta"],
     "neighbors": [],
 }
 
@@ -50,7 +50,8 @@ def run(
         method: Weighted rules, the vote of bireducts, or the rows with the nearest granules.
         attributes: The columns to use; by default, all.
         class_weight: Whether the best guess counts rare classes up; by default it does, except by
-            neighbors. The probabilities are the same either way.
+            neighbors, or for more than two classes under dominance. The probabilities are the same
+            either way.
         folds: The number of folds; by default 5.
         seed: For the folds, and for drawing bireducts.
     """
@@ -103,9 +104,14 @@ def _parameters(
     class_weight: str | None,
 ) -> dict[str, Any]:
     """The changed parameters of the estimator that does the same."""
-    found = {name: getattr(given, name) for name in ("neighborhood", "beta", "missing", "delta")}
+    found = {
+        name: getattr(given, name)
+        for name in ("neighborhood", "beta", "missing", "delta", "inconsistency")
+    }
     found |= vars(limits) | {
         "tolerances": model.by_column() or None,
+        "increasing": model.increasing or None,
+        "decreasing": model.decreasing or None,
         "prune": limits.prune and None,
     }
     found = {name: it for name, it in found.items() if it is not None}

@@ -275,6 +275,12 @@ class ModelOptions:
     """How numeric differences combine. The last two imply --joint."""
     tolerances: Path | None = None
     """A TOML file of radii, similar values and missing-value semantics, per column."""
+    increasing: Names = None
+    """Dominance: the columns on which more is better, or all."""
+    decreasing: Names = None
+    """Dominance: the columns on which less is better, or all."""
+    inconsistency: float | None = None
+    """Dominance: the share of the rows outside a union that may contradict a row or rule of it."""
 
     def build(self, missing: str = "unknown") -> Model:
         """The model, with `missing` as the missing-value semantics unless --missing is given."""
@@ -296,6 +302,9 @@ class ModelOptions:
             radius=radii,
             metric=self.metric,
             tolerances=self.tolerances,
+            increasing="all" if self.increasing == ["all"] else split(self.increasing),
+            decreasing="all" if self.decreasing == ["all"] else split(self.decreasing),
+            inconsistency=self.inconsistency or 0,
         )
 
 
@@ -471,7 +480,8 @@ class ChoiceOptions(TrustOptions):
         )
 
 
-USED_BY_RULES = "missing", "tolerances", "radius", "delta"
+TOLERANCES = "missing", "tolerances", "radius", "delta"
+USED_BY_RULES = *TOLERANCES, "increasing", "decreasing", "inconsistency"
 """The fields of `ModelOptions` that conditions take into account."""
 TABLE, TRUST, SIMILARITY = TableOptions(), TrustOptions(), SimilarityOptions()
 MODEL, RUN, RULES, FORM = ModelOptions(), RunOptions(), RuleOptions(), FormOptions()

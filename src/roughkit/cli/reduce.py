@@ -35,7 +35,8 @@ def run(
 
     Args:
         preserve: What to keep: discernibility (the default), dependency, entropy (the default with
-            --epsilon), or a concept's boundary or granules.
+            --epsilon), or a concept's boundary or granules. Under dominance: discernibility (always
+            the default), dependency or approximations.
         epsilon: The share of the score that may be lost, such as 0.05.
         require: Columns to keep in any case.
         shortest: Find the shortest reduct, and prove it so.

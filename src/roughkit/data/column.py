@@ -138,6 +138,10 @@ class Column(NamedTuple):
         """How many of the values are at most `place`, compared exactly."""
         return bisect.bisect_right(self.values, place, key=scale.exact)
 
+    def count_below(self, place: scale.Exact) -> int:
+        """How many of the values are less than `place`, compared exactly."""
+        return bisect.bisect_left(self.values, place, key=scale.exact)
+
     def measurements(self) -> Floats:
         """Each row's value as a float, with NaN for a missing value."""
         return np.concatenate(([np.nan], self.numbers()))[self.codes]
@@ -167,6 +171,12 @@ class Column(NamedTuple):
             return scale.Threshold(rank := int(low + high) // 2, self.levels[rank])
         place, shown = scale.threshold(low, high, self.in_utc, rough=rough)
         return scale.Threshold(place, self.spell(shown) if self.is_clock else shown)
+
+    def bound(self, code: int) -> scale.Threshold:
+        """One of a numeric or ordinal column's own values, as a threshold."""
+        value = self.values[code - 1 : code]
+        shown = self.spell(value[0]) if scale.is_temporal(value) else self._as_objects(value)[0]
+        return scale.Threshold(scale.exact(value[0]), shown)
 
     def cut(self, low: Any, high: Any) -> Any:
         """`scale.midpoint` between two of the values; between ranks, the last level below it."""

@@ -1,15 +1,20 @@
 """Ordinal columns: labels with a declared order, held as their ranks."""
 
+import operator
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from roughkit.arrays import Mask
 from roughkit.data.column import Column
 from roughkit.data.encode import encode_values, relabelled
 from roughkit.data.labels import Labels
-from roughkit.errors import InputError, listing
+from roughkit.data.scale import is_temporal
+from roughkit.errors import InputError, listing, unknown
 
+_MOST_SUGGESTED = 12
 Ordinal = Mapping[str, Iterable[Any] | None] | Iterable[Any] | None
 """The option `ordinal`: levels by column name, one scale, or a list of such entries."""
 
@@ -87,6 +92,43 @@ def as_ordinal(column: Column, levels: Sequence[Any] | None) -> Column:
     return encode_values(column.name, column.codes - 1, np.array(ranks, np.int64))._replace(
         levels=tuple(levels), aside=column.aside, notation=column.notation
     )
+
+
+def check_ordered(column: Column, role: str) -> None:
+    """Refuse a column that holds neither numbers nor ranks."""
+    if column.holds_numbers:
+        return
+    labels = list(map(str, column.categories or column.labels()))
+    example = {column.name: labels if len(labels) <= _MOST_SUGGESTED else ["LOW", "HIGH"]}
+    raise InputError(
+        f"{role} {column.name!r} has no order; "
+        f"give one as in `ordinal={example!r}`, with the labels arranged lowest first"
+    )
+
+
+def union_named(decision: Column, name: Any) -> Mask | None:
+    """The rows of a union such as '>=good'; None for another name, or a class such as '<=50K'."""
+    if not (isinstance(name, str) and (match := re.fullmatch(r"\s*(>=|≥|<=|≤)(.+)", name))):
+        return None
+    known = Labels(decision.levels or decision.labels(), keep_case=decision.notation.keep_case)
+    if known.find(name) is not None or not (
+        decision.holds_numbers or known.find(match[2].strip()) is not None
+    ):
+        return None
+    check_ordered(decision, "the decision")
+    compare = operator.ge if match[1] in (">=", "≥") else operator.le
+    bound: Any
+    if (place := known.find(text := match[2].strip())) is not None:
+        bound = place if decision.levels else decision.values[place]
+    elif (
+        decision.numeric
+        and re.fullmatch(r"[-+]?\d*\.?\d+", text)
+        and not is_temporal(decision.values)
+    ):
+        bound = float(text)
+    else:
+        raise unknown(f"value of {decision.name!r}:", text, decision.levels or decision.labels())
+    return compare(decision.values, bound)[decision.codes - 1]
 
 
 def unordered(column: Column) -> Column:

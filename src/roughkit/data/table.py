@@ -13,10 +13,11 @@ from roughkit.data.column import Column
 from roughkit.data.common_scales import suggest_orders
 from roughkit.data.description import describe_column, describe_omissions, tabulate_columns
 from roughkit.data.names import Names, as_names, find_name
-from roughkit.data.ordinal import Ordinal
+from roughkit.data.ordinal import Ordinal, union_named
 from roughkit.data.schema import ATTRIBUTE, TARGET, Field, Schema, as_schema
 from roughkit.data.series import as_series, as_typed_series
 from roughkit.data.source import ReadOptions
+from roughkit.data.trends import describe_trends, find_trends
 from roughkit.data.weights import relative
 from roughkit.errors import InputError
 from roughkit.execution import threads
@@ -408,7 +409,8 @@ class Table(Summarized):
         """Find the rows of one decision class, {x : d(x) = label}, in O(n) time for n rows.
 
         Args:
-            label: A value of the decision, as itself or as text.
+            label: A value of the decision, as itself or as text. If the decision is ordered, it may
+                be a union of classes too, such as '>=good' or '<=2'.
 
         Returns:
             A Boolean array with one entry for each of `objects`.
@@ -423,6 +425,8 @@ class Table(Summarized):
             [0, 1, 5, 7, 13]
         """
         decision = self.required_decision()
+        if (union := union_named(decision, label)) is not None:
+            return union
         return decision.codes == decision.codes_of([label])[0]
 
     def classes(self) -> dict[Any, Mask]:
@@ -475,7 +479,8 @@ class Table(Summarized):
 
         Returns:
             The counts of rows, the target, each column's type and counts, the columns set aside
-            and the notes, as values that JSON can hold. The cells are not included.
+            and the notes, as values that JSON can hold. The cells are not included. If the decision
+            is ordered, 'trends' says which way each numeric or ordinal attribute runs with it.
         """
         return {
             "rows": len(self),
@@ -487,6 +492,7 @@ class Table(Summarized):
             ],
             "set_aside": dict(self.set_aside),
             "notes": list(self.notes),
+            "trends": find_trends(self.attribute_columns(), self.decision, self.relative_weights),
         }
 
     def summary(self) -> Summary:
@@ -497,12 +503,20 @@ class Table(Summarized):
             look like a common scale, it gives the option that declares their order.
         """
         named = self.set_aside | ({} if self.target is None else {self.target: "target"})
-        columns = tabulate_columns(self.store.values(), self.to_dict()["columns"], named)
+        columns = tabulate_columns(
+            self.store.values(), (entries := self.to_dict())["columns"], named
+        )
         hints = suggest_orders(self.store[it] for it in self.columns if it not in self.set_aside)
         target = "no target" if self.target is None else f"target {self.target}"
         return Summary(
             f"{counted(len(self), 'row')}, {counted(len(self.attributes), 'attribute')}, {target}",
-            [columns, *describe_omissions(self.dropped, self.set_aside), *self.notes, *hints],
+            [
+                columns,
+                *describe_omissions(self.dropped, self.set_aside),
+                *self.notes,
+                *hints,
+                *describe_trends(entries["trends"], self.target),
+            ],
         )
 
 

@@ -174,9 +174,8 @@ def verdicts(found: Findings) -> TextTable:
 
 def on_reduct(reduct: Reduct, assessment: Assessment | None) -> list[TextTable | str]:
     """The technical account of a reduct. Its in-sample figure stands beside the chance level."""
-    other = "other row" if reduct.target is None else "row with another outcome"
     shares = (
-        f"A row is certain if it looks like no {other}. In-sample, {percent(reduct.dependency)} of "
+        f"Certain rows are {reduct.certainty()}. In-sample, {percent(reduct.dependency)} of "
         f"the rows{' by weight' * reduct.weighted} are certain with this set, and "
         f"{percent(reduct.full_dependency)} with all columns."
     )

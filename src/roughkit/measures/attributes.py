@@ -80,6 +80,10 @@ def significance(
         by = "dependency"
     check_choice("measure", by, ("dependency", "space", "boundary"))
     table, degrees = with_concept(table, concept, membership)
+    model = model or Model()
+    model.check_no_inconsistency("significance")
+    if by != "dependency":
+        model.check_no_dominance("knowledge distances")
     if by == "boundary" and degrees is None:
         raise InputError("the boundary distance needs a concept or a membership")
     with threads():
@@ -186,7 +190,9 @@ def attribute_distances(table: Table, model: Model | None = None) -> AttributeDi
         0.378
     """
     check_table(table)
-    (model or Model()).check_per_attribute("the distance between single columns")
+    model = model or Model()
+    model.check_per_attribute("the distance between single columns")
+    model.check_no_dominance("the distance between single columns")
     count = len(table.attributes)
     check_memory(32.0 * count**2, f"the distances of {count:,} columns", "exclude some")
     with threads():

@@ -65,6 +65,7 @@ class CheapestReduct(Reduct):
             rows in the same way.
         dates: The columns whose radii and cuts are in days; for points in time, days since 1970.
         ordinal: The ordinal columns, whose radii count in ranks.
+        directions: Under dominance, 'increasing' or 'decreasing' for each criterion.
         weighted: Whether the rows differ in weight, so that every share is one of weight.
         preserve: The name of the criterion.
         epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
@@ -120,7 +121,8 @@ def shortest_reduct(
         model: The model that says which rows are indiscernible; by default, `Model()`. It must not
             be joint.
         preserve: 'discernibility' (the default) to discern every disagreeing pair of rows that all
-            attributes discern, or 'dependency' to keep the positive region.
+            attributes discern, 'dependency' to keep the positive region, or under dominance
+            'approximations' to keep the lower approximation of every union.
         costs: A cost from 0 to 1e300 for every attribute, by name. By default each costs 1.
         require: Attributes to keep in any case. Their costs count.
         time_limit: Seconds after which the best reduct so far is returned, with a lower bound.
@@ -222,7 +224,9 @@ class _Search:
         return sum((self._prices[a] for a in attributes), Fraction(0))
 
     def run(self) -> None:
-        if (sets := quick_sets(self._problem.fitted, self._problem.guarded_rows)) is not None:
+        if (
+            sets := quick_sets(self._problem.guarded.fitted, self._problem.guarded_rows)
+        ) is not None:
             members = sets.flags()
             self._program.hit(members)
             self._taken.update(members[members.sum(axis=1) == 1].nonzero()[1].tolist())

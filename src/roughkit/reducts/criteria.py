@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from roughkit._engine import Conflicts, TableGranulation
+from roughkit._engine import Conflicts, DominanceModel, TableGranulation
 from roughkit.approximation.granulate import TableSpace
 from roughkit.arrays import NONE, Array, Integers
 from roughkit.errors import InputError, listing
@@ -187,13 +187,17 @@ class Discernibility(Criterion):
         """The distinct rows whose conflicts count, in shuffled order."""
         return full.fitted.rows.shuffled
 
+    def guarded(self, empty: TableGranulation) -> TableGranulation:
+        """The granules under no attribute, of the model whose conflicts count."""
+        return empty
+
     def start(self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction) -> State:
         """The first search state. Where it can, it tracks the remaining conflicts and no score."""
         if epsilon or self.name not in PAIR_CRITERIA:
             return super().start(empty, full, epsilon)
         if not empty.is_intersection:  # being an exact reduct does not depend on weights
             return Criterion.start(type(self)(by_weight=False), empty, full, epsilon)
-        return Conflicts.of(empty, self.guarded_rows(full))
+        return Conflicts.of(self.guarded(empty), self.guarded_rows(full))
 
 
 class Dependency(Discernibility):
@@ -207,6 +211,22 @@ class Dependency(Discernibility):
         return rows[~np.isin(rows, full.inconsistent, kind="table")]
 
 
+class Approximations(Discernibility):
+    """Under dominance, the size of the lower approximations of all unions, less a constant."""
+
+    name, guide = "approximations", Criterion.guide
+
+    def measure(self, granules: TableGranulation) -> float:
+        """Minus the number of times that a row of a union is not in its lower approximation."""
+        fitted = cast(DominanceModel, granules.fitted)
+        steps = sum(side.overreach(granules.attributes) for side in fitted.sides)
+        return -(fitted.weights @ steps).item()
+
+    def guarded(self, empty: TableGranulation) -> TableGranulation:
+        """Only the conflicts that would take a row out of a lower approximation."""
+        return TableGranulation(cast(DominanceModel, empty.fitted).of_approximations)
+
+
 class Entropy(Discernibility):
     """Minus the conditional entropy of the decision, given the granules."""
 
@@ -217,7 +237,7 @@ class Entropy(Discernibility):
         return granules.is_partition
 
 
-PAIR_CRITERIA = {"discernibility": Discernibility(), "dependency": Dependency()}
+PAIR_CRITERIA = {it.name: it for it in (Discernibility(), Dependency(), Approximations())}
 """The criteria whose reducts are the minimal hitting sets of discernibility sets."""
 TABLE_CRITERIA: dict[str, Criterion] = {**PAIR_CRITERIA, "entropy": Entropy()}
 Preserve = str | Criterion | Callable[[TableSpace], float] | None

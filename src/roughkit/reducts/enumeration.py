@@ -42,7 +42,8 @@ def all_reducts(
         model: The model that says which rows are indiscernible; by default, `Model()`. It must not
             be joint.
         preserve: 'discernibility' (the default) to discern every disagreeing pair of rows that all
-            attributes discern, or 'dependency' to keep the positive region.
+            attributes discern, 'dependency' to keep the positive region, or under dominance
+            'approximations' to keep the lower approximation of every union.
         object: A row's number, for its local reducts: only the pairs (x, y) in which x is that row
             must be discerned.
         limit: The largest number of reducts to yield. By default there is no limit.
@@ -171,7 +172,8 @@ def list_reducts(
         model: The model that says which rows are indiscernible; by default, `Model()`. It must not
             be joint.
         preserve: 'discernibility' (the default) to discern every disagreeing pair of rows that all
-            attributes discern, or 'dependency' to keep the positive region.
+            attributes discern, 'dependency' to keep the positive region, or under dominance
+            'approximations' to keep the lower approximation of every union.
         object: A row's number, for its local reducts: only the pairs (x, y) in which x is that row
             must be discerned.
         count: Whether to count the reducts without keeping them.
@@ -249,7 +251,7 @@ def list_reducts(
 
 def _batches(problem: PairProblem) -> Iterator[SetFamily]:
     """All reducts of a problem, in batches."""
-    width, sets = len(problem.attributes), quick_sets(problem.fitted, problem.guarded_rows)
+    width, sets = len(problem.attributes), quick_sets(problem.guarded.fitted, problem.guarded_rows)
     if sets is not None:
         yield from minimal_hitting_sets(sets)
         return

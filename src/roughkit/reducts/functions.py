@@ -237,7 +237,8 @@ def discernibility_function(
         model: The model that says which rows are indiscernible; by default, `Model()`. It must not
             be joint.
         preserve: 'discernibility' (the default) to discern every disagreeing pair of rows that all
-            attributes discern, or 'dependency' to keep the positive region.
+            attributes discern, 'dependency' to keep the positive region, or under dominance
+            'approximations' to keep the lower approximation of every union.
         object: A row's number, for the function of its local reducts: only the pairs (x, y) in
             which x is that row count.
 
@@ -269,7 +270,7 @@ def discernibility_function(
     """
     with threads():
         problem = PairProblem(table, model, preserve, object)
-        sets = absorbed_sets(problem.fitted, problem.guarded_rows, MOST_CLAUSES)
+        sets = absorbed_sets(problem.guarded.fitted, problem.guarded_rows, MOST_CLAUSES)
     if sets is None:
         raise InputError(
             f"the discernibility function grows past {MOST_CLAUSES:,} clauses; "

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from roughkit._engine import Conflicts, fit_model
+from roughkit._engine import Conflicts, TableGranulation, fit_model
 from roughkit.approximation.universe import Levels, Universe
 from roughkit.arrays import Floats, Integers
 from roughkit.data.table import Table
-from roughkit.errors import InputError, check_choice, refuse_options
+from roughkit.errors import InputError, check_choice, listing, refuse_options
 from roughkit.greedy import State
 from roughkit.reducts.concepts import CONCEPT_CRITERIA, DistanceCriterion
 from roughkit.reducts.criteria import (
@@ -32,6 +32,17 @@ def checked_epsilon(epsilon: float) -> Fraction:
     return share
 
 
+def _check_fit(preserve: str, model: Model) -> None:
+    """Refuse a criterion that is not defined under the model."""
+    if model.is_dominance and preserve not in PAIR_CRITERIA:
+        raise InputError(
+            f"`preserve={preserve!r}` does not go with `increasing` or `decreasing`; "
+            f"choose from {listing(PAIR_CRITERIA)}"
+        )
+    if preserve == "approximations" and not model.is_dominance:
+        raise InputError("`preserve='approximations'` needs `increasing` or `decreasing`")
+
+
 class Problem:
     """A fitted table and the criterion to preserve. Attributes are identified by position.
 
@@ -49,11 +60,16 @@ class Problem:
         *,
         distribute: bool = False,
     ) -> None:
-        preserve = preserve or ("discernibility" if epsilon is None else "entropy")
+        model = model or Model()
+        model.check_no_inconsistency("reducts and bireducts")
+        preserve = preserve or (
+            "discernibility" if epsilon is None or model.is_dominance else "entropy"
+        )
         if isinstance(preserve, type):
             raise InputError(f"`preserve` takes an instance, such as {preserve.__name__}()")
         if not (is_own := isinstance(preserve, Criterion) or callable(preserve)):
             check_choice("criterion", preserve, (*TABLE_CRITERIA, *CONCEPT_CRITERIA))
+            _check_fit(str(preserve), model)
         if (preserve in CONCEPT_CRITERIA) != (degrees is not None):
             raise InputError(
                 "`preserve='boundary'` or 'granules' goes with a `concept` or a `membership`; "
@@ -95,10 +111,17 @@ class PairProblem(Problem):
         self, table: Table, model: Model | None, preserve: str | None, object: int | None = None
     ) -> None:
         if preserve not in (None, *PAIR_CRITERIA):
-            raise InputError(f"this preserves discernibility or dependency, not {preserve!r}")
+            raise InputError(
+                f"this preserves discernibility, dependency or approximations, not {preserve!r}"
+            )
         (model or Model()).check_per_attribute("work with discernibility sets")
         super().__init__(table, model, preserve)
         self._object = None if object is None else Universe(table.objects).positions([object])
+
+    @cached_property
+    def guarded(self) -> TableGranulation:
+        """The granules under no attribute, of the model whose conflicts count."""
+        return PAIR_CRITERIA[self.criterion.name].guarded(self.empty)
 
     @cached_property
     def guarded_rows(self) -> Integers:
@@ -110,4 +133,4 @@ class PairProblem(Problem):
 
     def conflicts(self, pairs: int = 0) -> Conflicts:
         """The conflicts under no attribute, drawn at least `pairs` at a time."""
-        return Conflicts.of(self.empty, self.guarded_rows, pairs)
+        return Conflicts.of(self.guarded, self.guarded_rows, pairs)

@@ -82,6 +82,7 @@ def most_telling_first(
 _PROMISES = {
     "discernibility": "tells the classes apart as well as all do",
     "dependency": "keeps as many rows certain as all do",
+    "approximations": "keeps the lower approximation of every union of classes",
     "entropy": "says as much about the decision as all do",
     "boundary": "leaves the same part of the concept in the boundary as all do",
     "granules": "puts the same part of the concept in each granule as all do",
@@ -143,6 +144,7 @@ class Reduct(Summarized):
             rows in the same way.
         dates: The columns whose radii and cuts are in days; for points in time, days since 1970.
         ordinal: The ordinal columns, whose radii count in ranks.
+        directions: Under dominance, 'increasing' or 'decreasing' for each criterion.
         weighted: Whether the rows differ in weight, so that every share is one of weight.
         preserve: The name of the criterion.
         epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
@@ -174,6 +176,7 @@ class Reduct(Summarized):
     printed_cuts: dict[str, list[str]]
     dates: list[str]
     ordinal: list[str]
+    directions: dict[str, str]
     weighted: bool
     preserve: str
     epsilon: float
@@ -229,7 +232,7 @@ class Reduct(Summarized):
         Returns:
             A row for each attribute.
         """
-        header = ["column", "explained", "certain", "role", "radius", "cuts"]
+        header = ["column", "explained", "certain", "role", "direction", "radius", "cuts"]
         rows = []
         for step in self.steps:
             name = step.attribute
@@ -241,6 +244,7 @@ class Reduct(Summarized):
                     * (shares and not self._is_numeric),
                     percent(step.dependency) * shares,
                     "required" if name in self.required else "core" if name in self.core else "",
+                    self.directions.get(name, ""),
                     f"{self.radii[name]:.4g}{unit}" if name in self.radii else "",
                     listing(self.printed_cuts.get(name, ()), most=3 if shares else 10**9),
                 ]
@@ -255,13 +259,29 @@ class Reduct(Summarized):
             Words that complete "This set", such as "tells the classes apart as well as all do".
         """
         promise = _PROMISES.get(self.preserve, f"scores as high by {self.preserve} as all do")
-        if self.target is None:
+        if self.directions and self.preserve == "discernibility":
+            promise = f"agrees with the order of {self.target} as well as all do"
+        elif self.target is None:
             promise = promise.replace("classes", "rows").replace("the decision", "the rows")
         elif self._is_numeric:
             promise = promise.replace(
                 "the classes apart", f"apart rows that differ in {self.target}"
             )
         return promise + f", to within {self.epsilon * 100:g}%" * bool(self.epsilon)
+
+    def certainty(self) -> str:
+        """Say what the positive region is.
+
+        Returns:
+            Words that define the certain rows, such as "rows that look like no other row".
+        """
+        if self.directions:
+            return (
+                f"rows for which no row that is as good has a lower {self.target}, "
+                "and none that is as bad a higher one"
+            )
+        other = "other row" if self.target is None else f"row with another {self.target}"
+        return f"rows that look like no {other}"
 
     def claims(self) -> list[str]:
         """State what is proved about the reduct.
@@ -319,9 +339,7 @@ class Reduct(Summarized):
         lines = [
             "explained: the share of what all columns tell, counting down to this one"
             + ("; ~ is estimated from a sample." if any(s.estimated for s in self.steps) else "."),
-            "certain: rows that look like no "
-            + ("other row" if self.target is None else "row with another decision")
-            + f"; {percent(self.full_dependency)} with all columns.",
+            f"certain: {self.certainty()}; {percent(self.full_dependency)} with all columns.",
         ]
         lines = ["These shares are in-sample.", *lines[self._is_numeric :]]
         if set(self.core) & set(self.attributes):

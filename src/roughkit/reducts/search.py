@@ -17,6 +17,7 @@ from roughkit.greedy import State, grow, indispensable, prune
 from roughkit.reducts.criteria import PAIR_CRITERIA, Preserve
 from roughkit.reducts.problem import Problem
 from roughkit.reducts.result import Certain, Reduct, most_telling_first
+from roughkit.relations.dominance import WAYS
 from roughkit.relations.model import Model
 
 _TWO_SEARCHES_ROWS = 50_000
@@ -55,7 +56,9 @@ def find_reduct(
             'discernibility', or 'entropy' if `epsilon` is given. For a concept, 'boundary' keeps
             the same members of it in the boundary region, and 'granules' keeps the same members of
             it in each granule. It may also be an instance of `Criterion`, or a function that takes
-            a `TableSpace` and returns a score, higher being better.
+            a `TableSpace` and returns a score, higher being better. A dominance model takes
+            'discernibility', always its default, 'dependency', or 'approximations', which keeps the
+            lower approximation of every union of classes.
         epsilon: The share, from 0 to 1, of the score's rise from no attribute to all that may be
             lost. By default none may.
         concept: For 'boundary' and 'granules': a class, a set of rows, or a degree from 0 to 1 for
@@ -226,7 +229,7 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
         for a, state in kept.items()
         if not fitted.model.joint and (pair := state.witness())
     }
-    names, (radii, cuts, temporal, ordinal) = (
+    names, (radii, cuts, temporal, ordinal, directions) = (
         [step.attribute for step in steps],
         fitted.thresholds(),
     )
@@ -251,6 +254,7 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
         },
         dates=temporal,
         ordinal=ordinal,
+        directions={name: WAYS[it] for name, it in directions.items()},
         weighted=fitted.is_weighted,
         preserve=problem.criterion.name,
         epsilon=float(problem.epsilon),

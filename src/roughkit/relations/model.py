@@ -7,11 +7,12 @@ from os import PathLike
 from typing import Any
 
 from roughkit.data.column import Column
-from roughkit.data.names import fold
+from roughkit.data.names import Names, fold
 from roughkit.data.table import Table
-from roughkit.errors import InputError, check_choice, listing
+from roughkit.errors import InputError, check_choice, listing, refuse_options
 from roughkit.relations.attribute import AttributeRelation, ByFunction, check_radius
-from roughkit.relations.operators import Operator
+from roughkit.relations.dominance import Criteria, as_criteria, directions_of, renamed_criteria
+from roughkit.relations.operators import Operator, as_typed
 from roughkit.relations.tolerance import SEMANTICS, Tolerance, read_tolerances
 
 METRICS = ("chebyshev", "euclidean", "manhattan")
@@ -33,6 +34,10 @@ class Model:
     of the non-zero distances from the median. If the decision is nominal, the cuts are those of
     Fayyad and Irani's entropy method. This default is roughkit's own. The model of the paper on
     variable containment neighborhoods is `Model("V1", missing="any", delta=0.5)`.
+
+    With `increasing` or `decreasing`, it is a dominance model. The decision must then be ordered,
+    and a row conflicts with one that is at least as good on every attribute but has a worse
+    decision, or the reverse. The attributes that are not named keep their tolerances.
 
     A model is immutable and holds no data, so one model can serve many tables.
 
@@ -59,13 +64,20 @@ class Model:
             path of a TOML file with one such section per column.
         relations: For each column name, an `AttributeRelation` or a function like its `related`
             method. It replaces the column's radius and cuts, or equality.
+        increasing: The numeric or ordinal columns on which more is better (gain criteria), or
+            'all' for all that `decreasing` does not name. They have no radius and no cuts.
+        decreasing: The columns on which less is better (cost criteria), or 'all'.
+        inconsistency: For variable consistency under dominance: the share of the rows outside a
+            union that may lie in the cone of a row of its lower approximation. By default none may.
 
     Raises:
         InputError: If the operator, semantics or metric is unknown; if `beta` is out of range; if
             `delta` or a radius is negative or not finite; if a tolerance, its file or a relation
             is invalid; or if a column has more than one of a radius, similar values and a
-            relation. An unknown column, a radius on a nominal attribute, and a `beta` without a
-            `neighborhood` are refused later, when the model is applied to a table.
+            relation; or if dominance is combined with another operator than N1 or with a joint
+            model. An unknown column, a radius on a nominal attribute, a direction on a column
+            without an order, and a `beta` without a `neighborhood` are refused later, when the
+            model is applied to a table.
 
     See Also:
         `granulate`: applies a model to a table.
@@ -81,6 +93,9 @@ class Model:
 
         U. M. Fayyad and K. B. Irani. Multi-interval discretization of continuous-valued
         attributes for classification learning. IJCAI, 1993 (the cuts).
+
+        S. Greco, B. Matarazzo and R. Słowiński. Rough sets theory for multicriteria decision
+        analysis. European Journal of Operational Research 129, 2001 (dominance).
 
     Examples:
         >>> import roughkit as rk
@@ -102,6 +117,9 @@ class Model:
     radius: Mapping[str, float] = field(hash=False)
     tolerances: Mapping[str, Tolerance] = field(hash=False)
     relations: Mapping[str, AttributeRelation] = field(hash=False)
+    increasing: Criteria
+    decreasing: Criteria
+    inconsistency: float
 
     def __init__(
         self,
@@ -115,6 +133,9 @@ class Model:
         metric: str = "chebyshev",
         tolerances: Mapping[str, Any] | str | PathLike[str] | None = None,
         relations: Mapping[str, Any] | None = None,
+        increasing: Names = None,
+        decreasing: Names = None,
+        inconsistency: float = 0,
     ) -> None:
         check_choice("missing-value semantics", missing, SEMANTICS)
         check_choice("metric", metric, METRICS)
@@ -126,6 +147,7 @@ class Model:
             tolerances = read_tolerances(tolerances)
         given = {"neighborhood": neighborhood, "beta": beta, "joint": joint}
         beta = 0.8 if beta is None else beta
+        increasing, decreasing = as_criteria(increasing, decreasing)
         vars(self).update(
             _given=given,
             neighborhood=Operator.parse("N1" if neighborhood is None else neighborhood, beta).name,
@@ -137,7 +159,11 @@ class Model:
             radius=dict(radius or {}),
             tolerances={name: Tolerance.of(name, it) for name, it in (tolerances or {}).items()},
             relations={name: _relation(name, it) for name, it in (relations or {}).items()},
+            increasing=increasing,
+            decreasing=decreasing,
+            inconsistency=inconsistency,
         )
+        self._check_dominance()
         for name, value in self.radius.items():
             check_radius(f"the radius of {name!r}", value)
         for name, it in self.by_column().items():
@@ -145,6 +171,27 @@ class Model:
                 raise InputError(
                     f"{name!r} has a relation, so it takes no radius or similar values"
                 )
+
+    def _check_dominance(self) -> None:
+        if not 0 <= as_typed("`inconsistency`", self.inconsistency) < 1:
+            raise InputError(
+                f"`inconsistency` is {self.inconsistency}; give a share below 1, such as 0.1"
+            )
+        if not self.is_dominance:
+            why = "needs `increasing` or `decreasing`"
+            refuse_options(why, inconsistency=self.inconsistency or None)
+            return
+        refuse_options(
+            "does not go with `increasing` or `decreasing`",
+            neighborhood=self.neighborhood != "N1",
+            metric=self.metric != "chebyshev",
+            joint=self.joint,
+        )
+
+    @property
+    def is_dominance(self) -> bool:
+        """Whether some attribute is increasing or decreasing."""
+        return bool(self.increasing or self.decreasing)
 
     @property
     def operator(self) -> Operator:
@@ -191,6 +238,38 @@ class Model:
         if self.joint:
             raise InputError(f"{work} needs a per-attribute model; leave out `joint` and `metric`")
 
+    def without_dominance(self) -> Model:
+        """Copy the model without its directions.
+
+        Returns:
+            The model in which the increasing and decreasing columns have tolerances instead.
+        """
+        return self.replace(increasing=None, decreasing=None, inconsistency=0)
+
+    def check_no_dominance(self, work: str) -> None:
+        """Refuse a dominance model, for a method that has no such form.
+
+        Args:
+            work: The name of the method, for the error message.
+
+        Raises:
+            InputError: If an attribute is increasing or decreasing.
+        """
+        why = f"does not apply to {work}"
+        refuse_options(why, increasing=self.increasing or None, decreasing=self.decreasing or None)
+
+    def check_no_inconsistency(self, work: str) -> None:
+        """Refuse variable consistency, for a method that counts every conflict.
+
+        Args:
+            work: The name of the method, for the error message.
+
+        Raises:
+            InputError: If `inconsistency` is above 0.
+        """
+        why = f"applies to approximations and to rules with `prune=False`, not to {work}"
+        refuse_options(why, inconsistency=self.inconsistency or None)
+
     def check_beta(self) -> None:
         """Refuse a beta that was given without an operator, since the default N1 takes none.
 
@@ -218,7 +297,12 @@ class Model:
             return {new: folded[fold(old)] for new, old in pairs if fold(old) in folded}
 
         changes = {"tolerances": rename(self.by_column()), "relations": rename(self.relations)}
-        return self.per_attribute().replace(radius=None, **changes)
+        return self.per_attribute().replace(
+            radius=None,
+            increasing=renamed_criteria(self.increasing, originals),
+            decreasing=renamed_criteria(self.decreasing, originals),
+            **changes,
+        )
 
     def restricted(self, names: Iterable[str]) -> Model:
         """Drop the options for all columns but some.
@@ -252,8 +336,9 @@ class Model:
         """Describe the model in one line.
 
         Returns:
-            The operator and the missing-value semantics, followed by `joint`, the metric, `delta`
-            and the columns in `relations` where these are set. Radii and tolerances are omitted.
+            The operator and the missing-value semantics, followed by `joint`, the metric, `delta`,
+            the columns in `relations`, the directions and `inconsistency` where these are set.
+            Radii and tolerances are omitted.
 
         Examples:
             >>> import roughkit as rk
@@ -261,13 +346,19 @@ class Model:
             'V1 with beta 0.8, missing as any, delta 0.5'
         """
         beta = f" with beta {self.beta}" if self.neighborhood[0] == "V" else ""
-        words = [self.neighborhood + beta, f"missing as {self.missing}"]
+        kind = "dominance" if self.is_dominance else self.neighborhood + beta
+        words = [kind, f"missing as {self.missing}"]
         if self.joint:
             words.append("joint" if self.metric == "chebyshev" else f"joint, {self.metric}")
         if self.delta is not None:
             words.append(f"delta {self.delta}")
         if self.relations:
             words.append(f"own relation on {listing(self.relations)}")
+        for way, names in ("increasing", self.increasing), ("decreasing", self.decreasing):
+            if names:
+                words.append(f"{way} ({names if isinstance(names, str) else listing(names)})")
+        if self.inconsistency:
+            words.append(f"inconsistency {self.inconsistency}")
         return ", ".join(words)
 
 
@@ -294,6 +385,15 @@ class ColumnOptions:
         self.radii = {name: it.radius for name, it in given.items() if it.radius is not None}
         self.relations = {table.resolve(name): it for name, it in model.relations.items()}
         self.relations |= {name: it for name, it in given.items() if it.lists_values}
+        self.directions: dict[str, int] = {}
+        """Under dominance, the direction of each criterion, and that of the decision."""
+        if model.is_dominance:
+            self.directions = directions_of(table, model.increasing, model.decreasing)
+            for name in self.directions.keys() & {*self.radii, *self.relations}:
+                raise InputError(
+                    f"{name!r} is compared by its order, so it takes no radius, similar values or "
+                    "relation; leave that out, or its direction"
+                )
 
     def semantics(self, name: str) -> str:
         """A column's missing-value semantics."""
@@ -302,7 +402,7 @@ class ColumnOptions:
     def column(self, name: str) -> Column:
         """A column, with the type that its options imply."""
         column = self._table.column(name)
-        if name in self.relations:
+        if name in self.relations or (name in self.directions and name != self._table.target):
             return column._replace(numeric=False)
         if name in self.radii and not column.numeric:
             if name != self._table.target or not column.holds_numbers:

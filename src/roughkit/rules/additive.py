@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roughkit.approximation.unions import Union, unions_of
 from roughkit.arrays import Floats, Integers
 from roughkit.execution import report
+from roughkit.relations.dominance import DOWN, UP
 from roughkit.rules.candidates import Candidates
-from roughkit.rules.conditions import Test, covered
+from roughkit.rules.conditions import Test
 from roughkit.rules.covering import without_spare
 from roughkit.rules.growing import Grower, Grown
-from roughkit.rules.logistic import Logistic
+from roughkit.rules.logistic import Cumulative, Logistic
 from roughkit.selection.evidence import RISK
 
 _LEAST_SCORE = 0.5
@@ -22,9 +24,9 @@ _VARIANCE_FLOOR = 1e-9
 
 
 class Found(NamedTuple):
-    """A rule for the class at position `label`, with what it adds to that class's log-odds."""
+    """A rule for a class or a union of classes, with what it adds to the log-odds of that."""
 
-    label: int
+    conclusion: Union
     tests: list[Test]
     weight: float = 0.0
 
@@ -51,8 +53,8 @@ class _Search:
     ) -> None:
         self._candidates, self._classes = candidates, classes
         self._weights = np.ones(len(classes)) if weights is None else weights
-        self.priors = np.bincount(classes, self._weights) / len(classes)
-        clustering = _design_effect(classes, self._weights, self.priors, groups)
+        priors = np.bincount(classes, self._weights) / len(classes)
+        clustering = _design_effect(classes, self._weights, priors, groups)
         # Masses count as evidence: their sum is the effective number of rows (Kish).
         self._masses = self._weights / (clustering * np.mean(self._weights**2))
         self._squares = clustering * self._masses**2
@@ -62,31 +64,38 @@ class _Search:
             limits.max_conditions,
             limits.min_support,
         )
-        self.model = Logistic(classes, self._masses, limits.max_rules)
+        self.model = (Cumulative if candidates.is_dominance else Logistic)(
+            classes, self._masses, limits.max_rules
+        )
+        self.conclusions = [Union(0, c) for c in range(len(priors))]
+        if candidates.is_dominance:
+            self.conclusions = list(unions_of(len(priors), UP, DOWN))
         self.rules: list[Found] = []
 
-    def grow(self, label: int) -> Grown | None:
-        """The best next rule for a class, if it pays its price."""
-        concept, p = self._classes == label, self.model.probabilities(label)
-        self._grower.aim(
-            self._masses * (concept - p), self._squares * (p * (1 - p) + _VARIANCE_FLOOR), concept
-        )
+    def grow(self, conclusion: Union) -> Grown | None:
+        """The best next rule for a conclusion, if it pays its price."""
+        concept, p = conclusion.holds(self._classes), self.model.probabilities(conclusion)
+        variances = self._squares * (p * (1 - p) + _VARIANCE_FLOOR)
+        self._grower.aim(self._masses * (concept - p), variances, concept, conclusion.direction)
         rule = self._grower.grow()
         return self._grower.sharpened(rule) if rule and rule.score > _LEAST_SCORE else None
 
-    def add(self, label: int, grown: Grown) -> bool:
-        """Add a rule, unless its class is no commoner among its rows than elsewhere."""
-        candidates, concept = self._candidates, self._classes == label
+    def add(self, conclusion: Union, grown: Grown) -> bool:
+        """Add a rule, unless its conclusion is no commoner among its rows than elsewhere."""
+        candidates, concept = self._candidates, conclusion.holds(self._classes)
         tests = [candidates.test(*step[:3]) for step in grown.steps]
         tests = without_spare(candidates, tests, concept) if len(tests) > 1 else tests
-        rows = np.flatnonzero(covered(tests, candidates.columns, candidates.size))
+        rows, prior = (
+            np.flatnonzero(candidates.covered(tests)),
+            self._weights @ concept / len(concept),
+        )
         if (
-            self._weights[rows] @ (concept[rows] - self.priors[label]) <= 1e-9
-            or Found(label, tests) in self.rules
+            self._weights[rows] @ (concept[rows] - prior) <= 1e-9
+            or Found(conclusion, tests) in self.rules
         ):
             return False
-        self.rules.append(Found(label, tests))
-        self.model.add(label, rows)
+        self.rules.append(Found(conclusion, tests))
+        self.model.add(conclusion, rows)
         return True
 
 
@@ -98,21 +107,23 @@ def weighted_rules(
     p_values: Floats,
     limits: Limits,
 ) -> tuple[list[Found], Floats]:
-    """The rules, in the order in which they were found, and the intercept of each class.
+    """The rules, in the order in which they were found, and the model's intercepts.
 
     Each class first gets its best rule. Then the class whose rule would gain most gets another.
+    Under dominance the unions take the place of classes, but none is owed a rule.
     `p_values` are the adjusted ones of the attributes. If none is supported, there are no rules.
     """
     search = _Search(candidates, classes, weights, groups, p_values, limits)
-    model, count = search.model, len(search.priors)
-    labels = range(count if (p_values <= RISK).any() else 0)
-    if not (firsts := {c: it for c in labels if (it := search.grow(c))}):
-        return [], np.log(search.priors)
-    hopes = {c: it.score for c, it in sorted(firsts.items(), key=lambda it: -it[1].score)}
-    for c in list(hopes)[: limits.max_rules]:
-        search.add(c, firsts[c])
-    model.refit(_LAST_SWEEPS)
-    fresh: dict[int, Grown] = {}
+    model, count = search.model, len(search.conclusions)
+    conclusions = search.conclusions if (p_values <= RISK).any() else []
+    if not (fresh := {c: it for c in conclusions if (it := search.grow(c))}):
+        return [], model.intercepts
+    hopes = {c: it.score for c, it in sorted(fresh.items(), key=lambda it: -it[1].score)}
+    if not candidates.is_dominance:
+        for c in list(hopes)[: limits.max_rules]:
+            search.add(c, fresh[c])
+        model.refit(_LAST_SWEEPS)
+        fresh = {}
     while hopes and len(search.rules) < limits.max_rules:
         report("Inducing rules", len(search.rules), limits.max_rules)
         c = max(hopes, key=hopes.__getitem__)  # an earlier score, which has mostly fallen since
@@ -126,12 +137,12 @@ def weighted_rules(
             del hopes[c]
     model.refit(_LAST_SWEEPS)
     rules = [
-        it._replace(weight=w)
-        for it, w in zip(search.rules, model.weights[count:].tolist(), strict=False)
+        it._replace(weight=w) for it, w in zip(search.rules, model.weights.tolist(), strict=True)
     ]
-    heaviest = {it.label: it for it in sorted(rules, key=lambda it: it.weight)}
-    kept = [it for it in rules if it.weight >= _LEAST_WEIGHT or it is heaviest[it.label]]
-    return kept, model.weights[:count].copy()
+    by_weight = sorted(rules, key=lambda it: it.weight)
+    owed = {it.conclusion: it for it in by_weight if not it.conclusion.direction}
+    kept = [it for it in rules if it.weight >= _LEAST_WEIGHT or it is owed.get(it.conclusion)]
+    return kept, model.intercepts
 
 
 def _design_effect(

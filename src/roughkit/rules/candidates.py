@@ -10,11 +10,12 @@ from roughkit.data.scale import Threshold, exact
 from roughkit.data.table import Table
 from roughkit.relations.attribute import SLACK, matrix_of
 from roughkit.relations.model import ColumnOptions, Model
-from roughkit.rules.conditions import AMONG, AT_MOST, MISSING, Test
+from roughkit.rules.conditions import ABOVE, AMONG, AT_LEAST, AT_MOST, MISSING, Test
 
 NOMINAL, ORDERED, GRANULE = range(3)
 UNKNOWN, ANY, VALUE = range(3)
 _SEMANTICS = {"unknown": UNKNOWN, "any": ANY, "value": VALUE}
+_CACHED_TESTS = 512
 _COUNTED_GAP = 10
 """Between whole numbers this close, a threshold is a whole number, as between ranks."""
 
@@ -35,6 +36,8 @@ class Candidates:
     def __init__(self, table: Table, model: Model) -> None:
         self.columns, self.size = table.attribute_columns(), len(table)
         self._options, self._delta = ColumnOptions(table, model), model.delta
+        self.is_dominance = model.is_dominance
+        self.directions = [self._options.directions.get(it.name, 0) for it in self.columns]
         self._granules: dict[int, tuple[int, ...]] = {}
         lines, traits = [], []
         for a, column in enumerate(self.columns):
@@ -51,23 +54,52 @@ class Candidates:
         self.codes = np.array(lines, np.int32).reshape(-1, self.size)
         self.traits = np.array(traits, np.int64).reshape(-1, 4)
         self.owners = self.traits[:, 3]
+        self._allowed: dict[Test, Mask] = {}
 
     def test(self, line: int, operator: int, codes: Sequence[int]) -> Test:
         """The test that a search found. A threshold lies between two `codes`."""
-        a, missing_pass = int(self.owners[line]), bool(self.traits[line, 2] == ANY)
+        a = int(self.owners[line])
         if operator == MISSING:
             return Test(a, MISSING)
-        if not (column := self.columns[a]).numeric:
-            return Test(
-                a, operator, self._granules.get(line, tuple(sorted(codes))), None, missing_pass
-            )
-        low, high = column.values[codes[0] - 1], column.values[codes[1] - 1]
+        if not self.columns[a].numeric:
+            return self.on(a, operator, self._granules.get(line, tuple(sorted(codes))))
+        return self.between(a, operator, *codes)
+
+    def on(
+        self, a: int, operator: int, codes: tuple[int, ...] = (), at: Threshold | None = None
+    ) -> Test:
+        """A test on attribute a, which missing values pass if they match anything."""
+        return Test(a, operator, codes, at, self._options.semantics(self.columns[a].name) == "any")
+
+    def between(self, a: int, operator: int, below: int, above: int = 0) -> Test:
+        """A test with a threshold between two codes; by default, just above the first."""
+        column = self.columns[a]
+        low, high = column.values[below - 1], column.values[(above or below + 1) - 1]
         if column.levels or not column.is_whole or exact(high) - exact(low) > _COUNTED_GAP:
-            return Test(a, operator, (), column.threshold(low, high, rough=True), missing_pass)
+            return self.on(a, operator, at=column.threshold(low, high, rough=True))
         place = low.item() + (high.item() - low.item()) // 2
-        if len(column.values) == 2 and (low, high) == (0, 1):
+        if self.directions[a]:
+            place, operator = (place + 1, AT_LEAST) if operator == ABOVE else (place, operator)
+        elif len(column.values) == 2 and (low, high) == (0, 1):
             place, operator = int(operator != AT_MOST), AMONG
-        return Test(a, operator, (), Threshold(place, place), missing_pass)
+        return self.on(a, operator, at=Threshold(place, place))
+
+    def covered(self, tests: Sequence[Test]) -> Mask:
+        """Which rows pass all the tests."""
+        passing = np.ones(self.size, bool)
+        for test in tests:
+            column = self.columns[test.line]
+            if (allowed := self._allowed.get(test)) is None:
+                allowed = test.allowed(column)
+                if len(self._allowed) < _CACHED_TESTS:
+                    self._allowed[test] = allowed
+            passing &= allowed.take(column.codes)
+        return passing
+
+    @property
+    def has_tolerances(self) -> bool:
+        """Whether the model states any radius or similar values."""
+        return bool(self._options.relations or self._options.radii or self._delta is not None)
 
     def within_tolerance(self, tests: Sequence[Test]) -> Mask:
         """The rows that pass the tests, or miss them only by a radius that the model states."""
@@ -75,7 +107,7 @@ class Candidates:
         for test in tests:
             column = self.columns[test.line]
             allowed = test.allowed(column)
-            if test.threshold:
+            if test.threshold and not self.directions[test.line]:
                 allowed[1:-1] |= self._widened(column, allowed[1:-1])
             near &= allowed[column.codes]
         return near

@@ -11,8 +11,8 @@ from roughkit.data.column import Column
 from roughkit.data.scale import Threshold, exact, spell
 from roughkit.summary import plain
 
-AT_MOST, ABOVE, AMONG, OUTSIDE, MISSING = range(5)
-OPERATORS = ("≤", ">", "in", "not in", "is missing")
+AT_MOST, ABOVE, AMONG, OUTSIDE, MISSING, AT_LEAST = range(6)
+OPERATORS = ("≤", ">", "in", "not in", "is missing", "≥")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Condition:
         attribute: The name of the attribute.
         operator: '≤', '>' or 'between' for a numeric attribute, and '=' for one that holds only 0
             and 1; '≤', '≥', '=' or 'in' for an ordinal one; '=', '≠', 'in' or 'not in' for a
-            nominal one; or 'is missing'.
+            nominal one; or 'is missing'. An increasing or decreasing number may have '≥' too.
         value: The threshold, level or category, in the table's own values. For 'in' and 'not in' it
             is a tuple of them. For 'between' it is the two thresholds, of which the lower is
             excluded; an exact cover has them as two conditions. It is None for 'is missing'.
@@ -45,7 +45,7 @@ class Condition:
             return f"{spell(self.value[0])} < {self.attribute} ≤ {spell(self.value[1])}"
         if self.operator in ("in", "not in"):
             return f"{self.attribute} {self.operator} {{{', '.join(map(str, self.value))}}}"
-        value = spell(self.value) if self.operator in ("≤", ">") else self.value
+        value = spell(self.value) if self.operator in ("≤", ">", "≥") else self.value
         return f"{self.attribute} {self.operator}" + ("" if value is None else f" {value}")
 
 
@@ -69,7 +69,9 @@ class Test(NamedTuple):
     def allowed(self, column: Column) -> Mask:
         """For each code of a column, and last for an unseen label, whether it passes."""
         allowed = np.zeros(len(column.values) + 2, bool)
-        if self.threshold:
+        if self.threshold and self.operator == AT_LEAST:
+            allowed[column.count_below(self.threshold.place) + 1 :] = True
+        elif self.threshold:
             code = column.count_up_to(self.threshold.place)
             if self.operator != AMONG:
                 allowed[: code + 1] = True

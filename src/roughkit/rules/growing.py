@@ -58,10 +58,12 @@ class Grower:
         self._tallies = Tallies(self._codes, self._traits[:, 0], self._shifts)
         self._sums, self._limits = np.ones((candidates.size, 4)), (0.0, 0.0, 0.0)
         self._found = np.empty((len(self._lines), _CODES + _MOST_LABELS))
+        self._directions = self._ways = np.array(candidates.directions, np.int64)[self._owners]
         self._picked = np.empty(_MOST_LABELS)
 
-    def aim(self, residuals: Floats, variances: Floats, concept: Mask) -> None:
-        """Set what is to be explained, row by row."""
+    def aim(self, residuals: Floats, variances: Floats, concept: Mask, direction: int) -> None:
+        """Set what is to be explained, row by row, and the direction of a union or 0."""
+        self._ways = direction * self._directions
         self._sums[:, 0], self._sums[:, 1], self._sums[:, 2] = residuals, variances, concept
         self._limits = float(variances.sum()), self._least, math.log(max(1, len(self._lines)))
 
@@ -134,6 +136,7 @@ class Grower:
             *bins,
             self._traits[own],
             self._rates[own],
+            self._ways[own],
             lines,
             self._limits,
             self._picked,
@@ -188,6 +191,7 @@ def _scan(
     shifts: Integers,
     traits: Integers,
     rates: Floats,
+    ways: Integers,
     lines: Integers,
     shared: tuple[float, float, float],
     picked: Floats,
@@ -197,7 +201,8 @@ def _scan(
 
     The first three arguments are those of `Tallies`, whose totals are used up. They sum the rows'
     residuals, their variances, and the members of the class. `shared` holds the `_Limits` other
-    than the rate, and `picked` is scratch. A line without a condition gets the score -inf.
+    than the rate, and `picked` is scratch. A line without a condition gets the score -inf. Where
+    `ways` is 1, a line offers only the side above a threshold, and where it is -1 the other.
     """
     top = lines[0] if len(lines) else 0
     for a in lines:
@@ -219,7 +224,7 @@ def _scan(
         if traits[a, 2] != ANY:  # missing values fail either side
             tally[0, 0] = tally[0, 1] = tally[0, 2] = 0.0
         if traits[a, 1] == ORDERED:
-            _scan_thresholds(tally, size, shift, traits[a, 0], (g, h, n), limits, best)
+            _scan_thresholds(tally, size, shift, traits[a, 0], ways[a], (g, h, n), limits, best)
         else:
             _scan_labels(tally, size, traits[a, 1], (g, h, n), limits, picked, best)
         if best[_SCORE] > found[top, _SCORE] + _TIE:
@@ -233,18 +238,19 @@ def _scan_thresholds(
     size: int,
     shift: int,
     codes: int,
+    way: int,
     known: tuple[float, float, float],
     limits: _Limits,
     best: Floats,
 ) -> None:
-    """Offer both sides of each threshold, as the codes just below and above it."""
+    """Offer the sides of each threshold that `way` allows, as the codes just below and above it."""
     length = limits[3] + np.log(max(1, min(codes - 2, _MOST_BINS))) / 2
     g = h = n = 0.0
     previous = 0
     for b in range(1, size):
         if not tally[b, 1]:
             continue
-        for operator in range(AT_MOST, ABOVE + 1 if previous else AT_MOST):
+        for operator in range(AT_MOST + (way > 0), ABOVE + (way >= 0) if previous else AT_MOST):
             side = (g, h, n) if operator == AT_MOST else (known[0] - g, known[1] - h, known[2] - n)
             gain = _gain(
                 side[0] + tally[0, 0], side[1] + tally[0, 1], side[2] + tally[0, 2], limits

@@ -1,10 +1,14 @@
 """Inducing decision rules from a decision table."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from roughkit.approximation.unions import Union
 from roughkit.arrays import Floats, Integers, Mask
 from roughkit.classifiers.performance import wilson
 from roughkit.classifiers.predictor import check_classes, class_shares, without_resampling
@@ -14,9 +18,11 @@ from roughkit.execution import map_jobs, threads
 from roughkit.relations.model import Model
 from roughkit.rules.additive import Found, Limits, weighted_rules
 from roughkit.rules.candidates import Candidates
-from roughkit.rules.conditions import conditions_of, covered
+from roughkit.rules.conditions import Test, conditions_of
 from roughkit.rules.covering import cover
-from roughkit.rules.rule import Rule
+from roughkit.rules.dominance import cover_unions
+from roughkit.rules.monotone import MonotoneRules
+from roughkit.rules.rule import CONCLUSIONS, Rule
 from roughkit.rules.ruleset import Rules
 from roughkit.rules.validation import validate_by_folds, validate_on
 from roughkit.selection.evidence import Evidence
@@ -55,6 +61,10 @@ def induce_rules(
     rule grows by the condition with the highest FOIL gain, with thresholds chosen as in MODLEM.
     Redundant conditions and rules are then dropped. A table of under 20 rows always gets it.
 
+    Under a dominance model the rules conclude "at least" or "at most" a class, and predict
+    monotonically. The unions of classes then take the place of the classes, and the exact cover is
+    that of VC-DomLEM.
+
     Args:
         table: A decision table with a nominal decision.
         attributes: The names of the attributes to use, or a reduct or a bireduct; or a function
@@ -63,7 +73,9 @@ def induce_rules(
         model: A missing value meets no condition under 'unknown' (the default), every condition
             under 'any', and only 'is missing' under 'value'. A condition on a nominal attribute
             with similar values is the granule of one value. A radius that the model states must
-            separate a certain rule from the other classes. The operator plays no part.
+            separate a certain rule from the other classes. The operator plays no part. A condition
+            on an increasing or decreasing attribute only runs the way of its rule's conclusion.
+            `inconsistency` needs `prune=False`.
         prune: Whether to give the weighted rules. Otherwise it is the exact cover.
         max_rules: The most rules, up to 2,000. By default it is 12 for two classes, and 8 per class
             up to 400 for more. Of an exact cover, all are kept, or those of the highest support.
@@ -102,6 +114,9 @@ def induce_rules(
         6th European Congress on Intelligent Techniques and Soft Computing, 1998.
 
         J. R. Quinlan, "Learning logical definitions from relations", Machine Learning 5, 1990.
+
+        J. Błaszczyński, R. Słowiński and M. Szeląg, "Sequential covering rule induction algorithm
+        for variable consistency rough set approaches", Information Sciences 181, 2011.
 
     Examples:
         >>> import roughkit as rk
@@ -151,28 +166,34 @@ class RuleLearner:
         if self.choose:
             table = table.keeping(getattr(chosen := self.choose(table), "attributes", chosen))
         check_classes(table)
-        distinct, priors = (
-            table if groups is not None else without_resampling(table),
-            class_shares(table),
-        )
-        candidates = Candidates(table, self.model)
+        if self.prune:
+            self.model.check_no_inconsistency("weighted rules")
+        is_exact = self.model.is_dominance and not self.prune
+        distinct = table if groups is not None or is_exact else without_resampling(table)
+        candidates, priors = Candidates(table, self.model), class_shares(table)
         searched = candidates if distinct is table else Candidates(distinct, self.model)
+        intercepts = np.log(priors)
+        if self.model.is_dominance:
+            intercepts = _log_odds(np.cumsum(priors[:0:-1])[::-1])
         if is_cover := not self.prune or len(distinct) < _FEWEST_ROWS or len(priors) < 2:
-            found, intercepts = self._cover(distinct, searched), np.log(priors)
-        else:
+            found = self._cover(distinct, searched)
+        elif table.attributes:
             found, intercepts = self._weighted(distinct, searched, groups)
+        else:
+            found = []
         rules, is_covered = [], np.zeros(len(table), bool)
-        for it in sorted(found, key=lambda it: it.label):
-            rows = covered(it.tests, candidates.columns, len(table))
-            rules.append((_described(it, table, candidates, rows, groups, is_cover), it.tests))
-            is_covered |= rows
-        return Rules(table, rules, intercepts, covered=table.share(is_covered), is_cover=is_cover)
+        for conclusion, own in groupby(sorted(found, key=_turn), lambda it: it.conclusion):
+            describe = _Describer(table, candidates, groups, conclusion, is_cover)
+            for it in own:
+                rows = candidates.covered(it.tests)
+                rules.append((describe(it, rows), it.tests))
+                is_covered |= rows
+        kind = MonotoneRules if self.model.is_dominance else Rules
+        return kind(table, rules, intercepts, covered=table.share(is_covered), is_cover=is_cover)
 
     def _weighted(
         self, table: Table, candidates: Candidates, groups: Integers | None
     ) -> tuple[list[Found], Floats]:
-        if not table.attributes:
-            return [], np.log(class_shares(table))
         evidence = Evidence(Grouped(table, groups), self.model, together=False)
         if not len(evidence.supported()):
             evidence.test_together()
@@ -194,53 +215,87 @@ class RuleLearner:
         )
 
     def _cover(self, table: Table, candidates: Candidates) -> list[Found]:
-        """The rules of the cover within the limits. Each weighs by its smoothed odds ratio."""
-        concepts, weights = list(table.classes().values()), table.relative_weights
-        covers = map_jobs(lambda it: cover(candidates, it, weights), concepts, "Inducing rules")
+        """The rules of the cover that are within the limits, with their weights."""
+        classes, weights = table.required_decision().codes - 1, table.relative_weights
+        covers: Iterable[tuple[Union, list[list[Test]]]]
+        if self.model.is_dominance:
+            covers = cover_unions(table, self.model, candidates)
+        else:
+            labels = [Union(0, c) for c in range(classes.max() + 1)]
+            job = lambda it: cover(candidates, it.holds(classes), weights)  # noqa: E731
+            covers = zip(labels, map_jobs(job, labels, "Inducing rules"), strict=True)
         found, supports = [], []
-        for label, (concept, prior, rules) in enumerate(
-            zip(concepts, class_shares(table), covers, strict=True)
-        ):
+        for conclusion, rules in covers:
+            prior = table.share(concept := conclusion.holds(classes))
             for tests in rules:
-                rows = covered(tests, candidates.columns, len(table))
-                others, own = np.bincount(
-                    concept[rows], None if weights is None else weights[rows], 2
-                )
-                ratio = (own / prior + _PRIOR_ROWS) / (others / max(1 - prior, 1e-12) + _PRIOR_ROWS)
-                support, length = np.count_nonzero(rows & concept), len(tests)
+                hits = concept[rows := candidates.covered(tests)]
+                support, length = np.count_nonzero(hits), len(tests)
                 if support >= (self.min_support or 0) and length <= (self.max_conditions or length):
-                    found.append(Found(label, tests, float(np.log(ratio))))
+                    masses = np.bincount(hits, None if weights is None else weights[rows], 2)
+                    found.append(Found(conclusion, tests, _weight(conclusion, prior, *masses)))
                     supports.append(-support)
         return [found[r] for r in sorted(np.argsort(supports, kind="stable")[: self.max_rules])]
 
 
-def _described(
-    found: Found,
-    table: Table,
-    candidates: Candidates,
-    rows: Mask,
-    groups: Integers | None,
-    is_cover: bool,
-) -> Rule:
-    """A rule with its in-sample figures. It covers `rows`."""
-    decision, weights = table.required_decision(), table.relative_weights
-    concept = decision.codes == found.label + 1
-    confidence, interval = wilson(concept, rows, weights, groups)
-    assert confidence is not None
-    support = np.count_nonzero(rows & concept)
-    return Rule(
-        conditions=conditions_of(found.tests, candidates.columns, merge=not is_cover),
-        decision=decision.cells(slice(first := int(concept.argmax()), first + 1))[0],
-        support=int(support),
-        confidence=confidence,
-        certain=bool(
-            support == np.count_nonzero(rows)
-            and concept[candidates.within_tolerance(found.tests)].all()
-        ),
-        lift=confidence / table.share(concept),
-        recall=float(
-            np.average(rows[concept], weights=None if weights is None else weights[concept])
-        ),
-        interval=interval,
-        weight=found.weight,
-    )
+def _weight(conclusion: Union, prior: float, others: float, own: float) -> float:
+    """The weight of a rule of the cover, from the weight of its rows outside and inside.
+
+    For a class it is the smoothed odds ratio. For a union it lifts the odds from the prior's to the
+    rule's own, so that the rule decides a row that only it covers.
+    """
+    if conclusion.direction:
+        return max(0.0, math.log((own + 1) / (others + 1) * (1 - prior) / prior))
+    return math.log((own / prior + _PRIOR_ROWS) / (others / max(1 - prior, 1e-12) + _PRIOR_ROWS))
+
+
+def _log_odds(shares: Floats) -> Floats:
+    return np.log(shares / (1 - shares))
+
+
+def _turn(rule: Found) -> tuple[int, int]:
+    """The classes come in their order. Upward unions come first, and the smaller first."""
+    direction, place = rule.conclusion
+    return -direction, place * (-direction or 1)
+
+
+class _Describer:
+    """Gives the rules for one conclusion their in-sample figures."""
+
+    def __init__(
+        self,
+        table: Table,
+        candidates: Candidates,
+        groups: Integers | None,
+        conclusion: Union,
+        is_cover: bool,
+    ) -> None:
+        decision = table.required_decision()
+        self._candidates, self._groups, self._is_cover = candidates, groups, is_cover
+        self._concept, self._weights = conclusion.holds(decision.codes - 1), table.relative_weights
+        self._mass = self._mass_of(self._concept)
+        self._label, self._prior = decision.labels()[conclusion.place], table.share(self._concept)
+
+    def _mass_of(self, rows: Mask) -> float:
+        return float(np.count_nonzero(rows) if self._weights is None else self._weights @ rows)
+
+    def __call__(self, found: Found, rows: Mask) -> Rule:
+        """The rule, which covers `rows`."""
+        candidates, concept, weights = self._candidates, self._concept, self._weights
+        confidence, interval = wilson(concept, rows, weights, self._groups)
+        assert confidence is not None
+        support = int(np.count_nonzero(hits := rows & concept))
+        is_certain = support == int(np.count_nonzero(rows))
+        if is_certain and candidates.has_tolerances:
+            is_certain = bool(concept[candidates.within_tolerance(found.tests)].all())
+        return Rule(
+            conditions=conditions_of(found.tests, candidates.columns, merge=not self._is_cover),
+            decision=self._label,
+            support=support,
+            confidence=confidence,
+            certain=is_certain,
+            lift=confidence / self._prior,
+            recall=self._mass_of(hits) / self._mass,
+            interval=interval,
+            weight=found.weight,
+            operator=CONCLUSIONS[found.conclusion.direction],
+        )

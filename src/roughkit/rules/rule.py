@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from roughkit.classifiers.predictor import NO_PREDICTION
+from roughkit.relations.dominance import DOWN, UP
 from roughkit.rules.conditions import Condition
 from roughkit.summary import printable
+
+CONCLUSIONS = {0: "=", UP: "≥", DOWN: "≤"}
+"""The operator of a rule's conclusion, by its direction."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +30,8 @@ class Rule:
         recall: The share of the class's rows that meet the conditions.
         interval: Wilson's 95% interval of the confidence.
         weight: What the rule adds to the log-odds of its class.
+        operator: '=' if the rule concludes that class. Under dominance it is '≥' or '≤', and the
+            rule concludes at least or at most that class. The figures are then for that union.
 
     Examples:
         >>> import roughkit as rk
@@ -45,6 +51,7 @@ class Rule:
     recall: float
     interval: tuple[float, float]
     weight: float
+    operator: str = "="
 
     def premise(self) -> str:
         """Write the conditions as text.
@@ -53,7 +60,7 @@ class Rule:
             The conditions joined by 'and', or an empty string if there are none.
         """
         parts = {
-            (it.attribute, it.operator, place * (it.operator not in ">≤")): it
+            (it.attribute, it.operator, place * (it.operator not in (">", "≤"))): it
             for place, it in enumerate(self.conditions)
         }
         for name, _, _ in list(parts):
@@ -62,8 +69,16 @@ class Rule:
                 parts[name, ">", 0] = Condition(name, "between", ends)
         return " and ".join(map(str, parts.values()))
 
+    def conclusion(self) -> str:
+        """Write the conclusion as text.
+
+        Returns:
+            The class; under dominance, after 'at least' or 'at most'.
+        """
+        return {"=": "", "≥": "at least ", "≤": "at most "}[self.operator] + str(self.decision)
+
     def __repr__(self) -> str:
-        return printable(f"{self.premise() or 'always'} → {self.decision}")
+        return printable(f"{self.premise() or 'always'} → {self.conclusion()}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,6 +89,7 @@ class Explanation:
         decision: The predicted class; None if no attribute that the rules use is known.
         rules: The rules that cover the row, whichever class they speak for, heaviest first.
         partial: Whether no rule covers the row.
+        against: Those of the `rules` whose conclusion excludes the predicted class.
 
     Examples:
         >>> import roughkit as rk
@@ -85,14 +101,13 @@ class Explanation:
     decision: Any
     rules: list[Rule]
     partial: bool
+    against: list[Rule]
 
     def __repr__(self) -> str:
         if self.decision is None:
             return NO_PREDICTION
-        own, others = (
-            "; ".join(repr(it) for it in self.rules if (it.decision == self.decision) == agrees)
-            for agrees in (True, False)
-        )
+        own = "; ".join(repr(it) for it in self.rules if it not in self.against)
+        others = "; ".join(map(repr, self.against))
         reason = (
             f"by {own}" if own else "no rule for it applies, but it is the likeliest without one"
         )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from roughkit.approximation.unions import Union
 from roughkit.arrays import Floats, Mask
 from roughkit.classifiers.performance import Performance
 from roughkit.classifiers.predictor import Predictor
@@ -21,7 +22,7 @@ from roughkit.data.table import Table
 from roughkit.io.drafts import replacing
 from roughkit.machine import check_polars
 from roughkit.rules.conditions import MISSING, OPERATORS, Test, conditions_of, covered
-from roughkit.rules.rule import Explanation, Rule
+from roughkit.rules.rule import CONCLUSIONS, Explanation, Rule
 from roughkit.summary import Summarized, Summary, TextTable, counted, percent, plain
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 TEXT_FORMATS = (".txt", ".json")
 _SHOWN = 25
+_DIRECTIONS = {operator: direction for direction, operator in CONCLUSIONS.items()}
 
 
 class Rules(Predictor, Summarized):
@@ -41,7 +43,7 @@ class Rules(Predictor, Summarized):
 
     Attributes:
         rules: The rules, as a list.
-        intercepts: The intercept of each of `classes`.
+        intercepts: The intercept of each of `classes`; under dominance, of each upward union.
         is_cover: Whether the rules are the exact cover, and so were not tested against chance.
         validation: The `Performance` on held-out rows, if it was asked for; otherwise None.
         target: The name of the decision.
@@ -61,6 +63,7 @@ class Rules(Predictor, Summarized):
     """
 
     validation: Performance | None = None
+    _WEIGHT = "what the rule adds to its log-odds"
 
     def __init__(
         self,
@@ -91,6 +94,17 @@ class Rules(Predictor, Summarized):
     def __getitem__(self, index: int) -> Rule:
         return self.rules[index]
 
+    def conclusion(self, rule: Rule) -> Union:
+        """Find the classes that a rule concludes.
+
+        Args:
+            rule: One of these rules.
+
+        Returns:
+            Its direction, which is 0 for a single class, and the position of its class.
+        """
+        return Union(_DIRECTIONS[rule.operator], self.classes.index(rule.decision))
+
     def covering(self, rows: Rows) -> Iterator[Mask]:
         """Find the rows that each rule covers.
 
@@ -117,10 +131,9 @@ class Rules(Predictor, Summarized):
         return super().are_blank(rows) & (bool(self.attributes) or not self.rules)
 
     def _probabilities(self, rows: Rows) -> Floats:
-        places = {label: place for place, label in enumerate(self.classes)}
         odds = np.repeat(self.intercepts[:, None], rows.size, axis=1)
         for rule, applies in zip(self.rules, self.covering(rows), strict=True):
-            odds[places[rule.decision]] += applies * rule.weight
+            odds[self.conclusion(rule).place] += applies * rule.weight
         np.exp(np.subtract(odds, odds.max(axis=0), out=odds), out=odds)
         return np.divide(odds, sum(odds), out=odds).T  # sum() adds in one order for any batch
 
@@ -139,7 +152,11 @@ class Rules(Predictor, Summarized):
         found = {}
         for guess, flags in dict.fromkeys(keys):
             own = [self.rules[r] for r in order[np.frombuffer(flags, bool)]]
-            found[guess, flags] = Explanation(guess, own if guess is not None else [], not own)
+            shown = own if guess is not None else []
+            against = [
+                it for it in shown if not self.conclusion(it).holds(self.classes.index(guess))
+            ]
+            found[guess, flags] = Explanation(guess, shown, not own, against)
         return [found[key] for key in keys]
 
     def to_data(self) -> dict[str, Any]:
@@ -192,11 +209,14 @@ class Rules(Predictor, Summarized):
             A dictionary with the keys 'target', 'rows', 'covered', 'is_cover', 'intercepts',
             'rules' and 'validation'.
         """
-        intercepts = dict(zip(self.classes, self.intercepts, strict=True))
+        intercepts = self._named_intercepts()
         found = {name: getattr(self, name) for name in ("target", "rows", "covered", "is_cover")}
         return plain(
             found | {"intercepts": intercepts, "rules": self.rules, "validation": self.validation}
         )
+
+    def _named_intercepts(self) -> dict[Any, float]:
+        return dict(zip(self.classes, self.intercepts, strict=True))
 
     def to_text(self) -> str:
         """List every rule as text.
@@ -224,7 +244,7 @@ class Rules(Predictor, Summarized):
         types |= dict.fromkeys(("lift", "recall", "weight"), float)
         columns = [
             pl.Series("conditions", [it.premise() for it in self], pl.String),
-            pl.Series("decision", [str(it.decision) for it in self], pl.String),
+            pl.Series("decision", [it.conclusion() for it in self], pl.String),
             *(
                 pl.Series(name, [getattr(it, name) for it in self], kind)
                 for name, kind in types.items()
@@ -308,7 +328,7 @@ class Rules(Predictor, Summarized):
             f"together they cover {percent(self.covered)} of the rows.",
             *["This is the exact cover of these rows, and no rule was tested against chance."]
             * self.is_cover,
-            "lift: confidence over the class's share. weight: what the rule adds to its log-odds.",
+            f"lift: confidence over the conclusion's share. weight: {self._WEIGHT}.",
             "These figures are in-sample, and so flatter the rules.",
         ]
 

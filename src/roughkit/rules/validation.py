@@ -43,17 +43,19 @@ def validate_by_folds(
         own, is_test = cast(Rules, fold.predictor), np.isin(np.arange(len(table)), fold.test)
         theirs = list(zip(own, own.covering(rows_for(own, table)), strict=True))
         for r, (rule, rows) in enumerate(zip(rules, final, strict=True)):
-            rivals = [it for other, it in theirs if other.decision == rule.decision]
+            rivals = [it for other, it in theirs if other.conclusion() == rule.conclusion()]
             overlaps = [_jaccard(it[~is_test], rows[~is_test]) for it in rivals]
             if max(overlaps, default=0) >= _LEAST_OVERLAP:
                 tested[r] |= is_test
                 covered[r] |= rivals[int(np.argmax(overlaps))] & is_test
                 found[r] += 1
     units = table.relative_weights, groups
-    whole = assess_predictions(rules.classes, truth, *pooled(folds), *units, folds=len(folds))
+    whole = assess_predictions(
+        rules.classes, truth, *pooled(folds), *units, len(folds), ordered=rules.is_monotone
+    )
     each = (
         _held_out(
-            truth == rules.classes.index(rule.decision),
+            rules.conclusion(rule).holds(truth),
             covered[r],
             tested[r],
             *units,
@@ -89,12 +91,15 @@ def validate_on(rules: Rules, training: Table, data: Any, group: Any) -> Perform
     rows, truth = rules.align(data), np.array(places)[decision.codes - 1]
     probabilities, units = rules.probabilities(rows), (data.relative_weights, groups)
     whole = assess_predictions(
-        rules.classes, truth, probabilities, rules.best(probabilities), *units
+        rules.classes,
+        truth,
+        probabilities,
+        rules.best(probabilities),
+        *units,
+        ordered=rules.is_monotone,
     )
     each = (
-        _held_out(
-            truth == rules.classes.index(rule.decision), covered, np.ones(len(data), bool), *units
-        )
+        _held_out(rules.conclusion(rule).holds(truth), covered, np.ones(len(data), bool), *units)
         for rule, covered in zip(rules, rules.covering(rows), strict=True)
     )
     return replace(whole, rules=list(each))

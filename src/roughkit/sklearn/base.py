@@ -70,10 +70,13 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         named = zip(columns, self._names(), strict=True)
         return Source([it if it.name == name else it._replace(name=name) for it, name in named])
 
-    def _table(self, X: Any, y: Any, sample_weight: Any, name: Any = None) -> Table:
+    def _table(
+        self, X: Any, y: Any, sample_weight: Any, name: Any = None, levels: tuple[Any, ...] = ()
+    ) -> Table:
         """The training table. What it leaves out unasked gets a warning.
 
-        The decision is called y, unless `ordinal` calls it by the `name` that it came with.
+        The decision is called y, unless `ordinal` calls it by the `name` that it came with. It
+        has the order `levels`, if there are any and `ordinal` gives none.
         """
         check_same_order(None if y is None and sample_weight is None else X)
         if self.weights is not None and sample_weight is not None:
@@ -83,8 +86,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         reading = ReadOptions.for_types(
             self.nominal, self.numeric, self.ordinal, as_schema(self.schema)
         )
-        if name in reading.ordinal.named and name not in getattr(X, "columns", ()):
-            named = {"y" if key == name else key: it for key, it in reading.ordinal.named.items()}
+        named = dict(reading.ordinal.named)
+        if name in named and name not in getattr(X, "columns", ()):
+            named["y"] = named.pop(name)
+        if levels:
+            named.setdefault("y", levels)
+        if named != reading.ordinal.named:
             options["ordinal"] = reading.ordinal._replace(named=named)
         table = Table(source := self._source(X, reading, reset=True), y, **options)
         numberings = [name for name, why in table.set_aside.items() if why.endswith(NUMBERING)]

@@ -68,13 +68,15 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """Fit, and return the table and the group of each of its rows."""
         self._require(y)
         self.__dict__.pop("_predictor", None)
-        name, (y, is_known, known) = getattr(y, "name", None), known_labels(y)
+        model, name = self._model(), getattr(y, "name", None)
+        levels = column_of("y", y).levels if model.is_dominance and hasattr(y, "to_list") else ()
+        y, is_known, known = known_labels(y)
         if not known.size:
             raise InputError("Input y contains NaN alone, or is empty; it needs some classes")
         assert_all_finite(known, input_name="y")
         check_classification_targets(known)
         with self._threads():
-            table, model = self._table(X, y, sample_weight, name), self._model()
+            table = self._table(X, y, sample_weight, name, levels)
             table, codes, *_ = with_groups(
                 table, getattr(self, "group", None) if groups is None else groups
             )
@@ -130,10 +132,7 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """
         with self._threads():
             rows = self._aligned(X)
-            weighted = (self._predictor.probabilities(rows) * self._predictor.class_weights)[
-                :, self._order
-            ]
-        return (weighted.T / sum(weighted.T)).T
+            return self._predictor.weighted(self._predictor.probabilities(rows))[:, self._order]
 
     def predict(self, X: Any) -> Array:
         """Predict the class of each new row.
@@ -143,14 +142,16 @@ class TableClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
                 which need only have the attributes in use.
 
         Returns:
-            The most probable of `classes_` for each row.
+            The most probable of `classes_` for each row; under dominance, the median class.
 
         Raises:
             NotFittedError: The estimator has not been fitted.
             ValueError: The columns differ from those in `fit`.
         """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        with self._threads():
+            rows = self._aligned(X)
+            best = self._predictor.best(self._predictor.probabilities(rows))
+        return self.classes_[np.argsort(self._order)[best]]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Compute the accuracy on some rows. As in `fit`, those without a class are left out.
@@ -175,13 +176,18 @@ class RuleClassifier(TableClassifier):
 
     The log-odds of a class are its intercept plus the weights of its rules that cover the row.
 
+    With `increasing` or `decreasing`, the rules conclude "at least" or "at most" a class. Improving
+    a row then never lowers its class, nor the probability of any upward union of classes. The
+    classes must be numbers, or have an order from `ordinal` or from an ordered categorical `y`.
+
     Args:
         prune: Whether to use a short set of weighted rules. Otherwise it is the exact cover.
         max_rules: The most rules; by default 12 for two classes, and 8 per class for more.
         max_conditions: The most attributes in a rule; by default 3.
         min_support: The fewest rows of its class that a rule covers; by default 2.
         class_weight: How much each class counts in `predict` and `predict_proba`: 'balanced' for
-            the inverse of its share, None for the true shares, or weights by label.
+            the inverse of its share, None for the true shares, or weights by label. 'auto' is
+            'balanced', except for more than two classes under dominance, where it is None.
         group: The name of a column that identifies groups of rows, which count as less evidence. By
             default an identifier that repeats may be taken as the group, unless this is False.
         missing: The missing-value semantics. A missing value meets no condition under 'unknown'
@@ -190,6 +196,10 @@ class RuleClassifier(TableClassifier):
         radius: Radii by column name, each in its column's unit.
         tolerances: A `Tolerance`, or its keywords, by column name; or the path of a TOML file of
             them. A condition on a column with similar values is the granule of one value.
+        increasing: The numeric or ordinal columns on which more is better, or 'all'.
+        decreasing: Those on which less is better, or 'all'.
+        inconsistency: For the exact cover under dominance, the share of the rows outside a union
+            that one of its rules may cover.
         nominal: The columns to compare by equality whatever they hold, or 'all'. The columns of an
             array are named x0, x1 and so on.
         numeric: The columns to compare by distance, or 'all'.
@@ -240,12 +250,15 @@ class RuleClassifier(TableClassifier):
     max_rules: int | None = None
     max_conditions: int | None = None
     min_support: int | None = None
-    class_weight: Any = "balanced"
+    class_weight: Any = "auto"
     group: str | bool | None = None
     missing: str = "unknown"
     delta: float | None = None
     radius: Any = None
     tolerances: Any = None
+    increasing: Any = None
+    decreasing: Any = None
+    inconsistency: float = 0
 
     def _learn(self, table: Table, model: Model, groups: Integers | None) -> Rules:
         limits = self.max_rules, self.max_conditions, self.min_support

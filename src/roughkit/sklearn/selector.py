@@ -38,7 +38,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             taken as the group, unless this is False.
         preserve: For 'reduct', the criterion: 'discernibility', 'dependency' or 'entropy', or with
             a concept 'boundary' or 'granules'. The default is 'discernibility', or 'entropy' if
-            `epsilon` is given.
+            `epsilon` is given. Under dominance: 'discernibility', 'dependency' or 'approximations'.
         epsilon: For 'reduct', the share of the score's rise, from no attributes to all, that may be
             lost.
         concept: For 'reduct', a class, a set of rows, or a degree from 0 to 1 for each row.
@@ -60,6 +60,8 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         tolerances: A `Tolerance`, or its keywords, by column name; or the path of a TOML file of
             them.
         relations: An `AttributeRelation`, or a function of two arrays of values, by column name.
+        increasing: For 'reduct', the columns on which more is better, or 'all', as in `Model`.
+        decreasing: For 'reduct', the columns on which less is better, or 'all'.
         joint: For 'reduct', whether to apply the operator to all attributes together instead of to
             each one.
         metric: How numeric differences combine: 'chebyshev', 'euclidean' or 'manhattan'. The last
@@ -123,6 +125,8 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     metric: str = "chebyshev"
     tolerances: Any = None
     relations: Any = None
+    increasing: Any = None
+    decreasing: Any = None
     random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -170,7 +174,9 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
                 chosen, steps = self.result_.attributes, []
             if not chosen and self.result_.candidates:
                 table = table.keeping(self.result_.candidates)
-                best = select_attributes(table, model.per_attribute(), n_features=1, group=group)
+                best = select_attributes(
+                    table, model.per_attribute().without_dominance(), n_features=1, group=group
+                )
                 chosen, steps = best.selected, best.steps
         self.selected_ = chosen or self._names()[:1]
         if weak := [it.attribute for it in steps if not it.supported] if chosen else self.selected_:

@@ -171,6 +171,7 @@ def compare_models(
         {'N1': 0.75, 'P1': 1.0, 'C1': 1.0, 'V1(0.8)': 1.0, 'V1(0.5)': 0.75, 'E1': 0.5}
     """
     model = model or Model(missing="any")
+    model.check_no_dominance("a comparison of neighborhoods")
     kinds = list(_KINDS)
     if ("V", model.beta) not in kinds:
         kinds.insert(-1, ("V", model.beta))
@@ -354,6 +355,7 @@ def sweep(
     if any(it is not None and not len(it) for it in (betas, deltas)):
         raise InputError("`betas` and `deltas` need at least one value each")
     model = model or Model(missing="any")
+    model.check_no_dominance("a comparison of neighborhoods")
     if betas is None:
         betas = sorted({0.5, 0.6, 0.8, 1, model.beta})
     if deltas is None:

@@ -15,6 +15,7 @@ from roughkit.classifiers.threeway import DEFERRED, ERROR, HeldOut, sole
 from roughkit.data.table import Table
 from roughkit.errors import InputError, listing
 from roughkit.io.saved import reading_model, write_model
+from roughkit.rules.monotone import MonotoneRules
 from roughkit.rules.ruleset import Rules
 from roughkit.summary import Summarized, Summary, TextTable, counted, percent, plain
 
@@ -103,17 +104,24 @@ def hold_out(
             own, predictor.probabilities(rows_for(predictor, table))[np.arange(len(table)), truth]
         )
     held_out, classes, weights = (
-        HeldOut.of(own, truth, len(predictor.classes)),
+        HeldOut.of(own, truth, len(predictor.classes), ordered=predictor.is_monotone),
         predictor.classes,
         table.relative_weights,
     )
     performance = assess_predictions(
-        classes, truth, probabilities, best, weights, groups, len(found)
+        classes,
+        truth,
+        probabilities,
+        best,
+        weights,
+        groups,
+        len(found),
+        ordered=predictor.is_monotone,
     )
     return held_out, performance, deferral_of(held_out, probabilities, classes, weights)
 
 
-def _predictor_type(estimator: str) -> type[Predictor]:
+def _predictor_type(estimator: str, data: Mapping[str, Any]) -> type[Predictor]:
     if estimator == "BireductClassifier":
         from roughkit.classifiers.voting import Vote
 
@@ -122,7 +130,7 @@ def _predictor_type(estimator: str) -> type[Predictor]:
         from roughkit.classifiers.nearest import NearestGranules
 
         return NearestGranules
-    return {"RuleClassifier": Rules}[estimator]
+    return {"RuleClassifier": MonotoneRules if data.get("monotone") else Rules}[estimator]
 
 
 class Saved(NamedTuple):
@@ -180,8 +188,9 @@ class Saved(NamedTuple):
         with reading_model(path) as data:
             saved = cls(**data)
             if saved.estimator != SELECTOR:
+                own = data["predictor"]
                 saved = saved._replace(
-                    predictor=_predictor_type(saved.estimator).from_data(data["predictor"])
+                    predictor=_predictor_type(saved.estimator, own).from_data(own)
                 )
             return saved._replace(held_out=data["held_out"] and HeldOut.from_data(data["held_out"]))
 

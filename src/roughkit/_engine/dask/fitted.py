@@ -64,6 +64,7 @@ class DistributedModel(FittedModel):
             [name for it in parts for name in it.temporal if name not in own.temporal]
             + own.temporal,
             [name for it in parts for name in it.ordinal if name not in own.ordinal] + own.ordinal,
+            {},
         )
 
     @cached_property

@@ -1,0 +1,293 @@
+"""VC-DomLEM: covering the lower approximation of each union with rules (Błaszczyński et al., 2011).
+
+A condition is "in the granule of this value on this attribute". On a criterion that is "at least as
+good as", or its mirror image.
+"""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roughkit._engine import bits
+from roughkit._engine.fitted import FittedModel
+from roughkit._engine.intervals import EXCEPTIONS, HIGH, LOW, AttributeRelations, alike
+from roughkit.arrays import Codes, Floats, Integers, Mask, Words
+from roughkit.compiler import inline, kernel
+from roughkit.execution import map_slices, report
+
+_CELLS_PER_CALL, _RULES_PER_CALL = 20_000_000, 64
+_UNITS = 2**20
+"""Weights become whole multiples of a small unit, so that sums and ties are exact."""
+_OUTSIDE, _INSIDE, _EARLIEST = range(3)
+_NEVER = 2**62
+
+
+class _Union(NamedTuple):
+    """What a search for the rules of one union reads, for each distinct row or attribute."""
+
+    relations: AttributeRelations
+    is_criterion: Mask
+    first: Integers
+    masses: Integers
+    """A line for the rows' mass outside the union, and one for their mass inside it."""
+    is_forbidden: Mask
+    """The rows outside both the union and the cones of its lower approximation."""
+    allowance: int
+
+
+class _Scratch(NamedTuple):
+    """The rows that a rule covers, those that it can take a value from, and sums by code."""
+
+    rows: Integers
+    seeds: Integers
+    tally: Integers
+    failures: Codes
+
+
+class _Found(NamedTuple):
+    """Some rules, each on a line.
+
+    Attributes:
+        bases: Per attribute, the row whose value gives the condition, or -1 for no condition.
+        turns: Per attribute, when its condition was added.
+        masses: The covered mass outside the union, and that inside it.
+    """
+
+    bases: Integers
+    turns: Integers
+    masses: Integers
+
+
+def dominance_rules(
+    side: FittedModel, unions: Iterable[tuple[Mask, Mask, Mask]], share: Fraction
+) -> Iterator[list[list[tuple[int, int]]]]:
+    """Yield the rules of each of one side's unions, as the attribute and code of each condition.
+
+    The unions must come smallest first. Each is given by three sets of distinct rows: its members,
+    its lower approximation, and the rows that no rule may cover.
+    """
+    relations, directions = side.encoded.relations, side.thresholds().directions
+    is_criterion = np.array([it in directions for it in side.table.attributes], bool)
+    weights = np.ceil(side.weights * _UNITS).astype(np.int64) if side.is_weighted else side.weights
+    slack = 1 + Fraction(side.is_weighted, 10**6)
+    kept, shares = np.empty((0, side.width, 2), np.int32), np.empty(0)
+    for members, lower, is_forbidden in unions:
+        masses = np.array([weights * ~members, weights * members])
+        allowance = int(share * slack * (outside := int(masses[_OUTSIDE].sum())))
+        union = _Union(relations, is_criterion, side.rows.first, masses, is_forbidden, allowance)
+        found = _cover(union, lower)
+        ranges, own = _ranges(relations, found.bases), found.masses[:, _OUTSIDE] / outside
+        is_new = _are_minimal(ranges, own, kept, shares)
+        kept, shares = np.concatenate((kept, ranges[is_new])), np.append(shares, own[is_new])
+        codes = relations.codes[np.arange(side.width), found.bases[is_new]].tolist()
+        turns = np.where(found.bases < 0, side.width, found.turns)[is_new]
+        lengths = (turns < side.width).sum(axis=1).tolist()
+        yield [
+            [(a, own[a]) for a in order[:length]]
+            for own, order, length in zip(codes, turns.argsort().tolist(), lengths, strict=True)
+        ]
+
+
+def _cover(union: _Union, lower: Mask) -> _Found:
+    """Rules that cover a lower approximation, none of which it can spare."""
+    width, size = len(union.is_criterion), len(lower)
+    most = int(np.diff(union.relations.starts).max())
+    rows, seeds = np.empty((2, size), np.int64)
+    scratch = _Scratch(rows, seeds, np.empty((most + 1, 3), np.int64), np.empty(size, np.int32))
+    step = int(np.clip(_CELLS_PER_CALL // (size * (1 + width)), 1, _RULES_PER_CALL))
+    goal, times, parts = lower.copy(), np.zeros(size, np.int64), list[Any]()
+    while not parts or goal.any():
+        report("Inducing rules", int(lower.sum() - goal.sum()), int(lower.sum()))
+        found = _Found(*(np.zeros((step, it), np.int64) for it in (width, width, 2)))
+        covers = bits.zeros(step, size)
+        count = _grow_rules(union, goal, scratch, found, covers, times)
+        parts.append([it[:count] for it in (*found, covers & bits.pack(lower[None]))])
+    bases, turns, masses, covers = map(np.concatenate, zip(*parts, strict=True))
+    is_needed = np.ones(len(bases), bool)
+    _drop_spare(np.lexsort((-masses[:, _OUTSIDE], masses[:, _INSIDE])), covers, times, is_needed)
+    return _Found(bases[is_needed], turns[is_needed], masses[is_needed])
+
+
+def _ranges(relations: AttributeRelations, bases: Integers) -> Codes:
+    """Per rule and attribute, the interval of values that pass."""
+    attributes = np.arange(bases.shape[1])
+    values = relations.starts[attributes] + relations.codes[attributes, bases]
+    everything = np.array([-1, len(relations.intervals)], np.int32)
+    return np.where(bases[..., None] < 0, everything, relations.intervals[values, :EXCEPTIONS])
+
+
+def _are_minimal(ranges: Codes, shares: Floats, others: Codes, theirs: Floats) -> Mask:
+    """For each rule, whether none of the others is as general and covers no greater share."""
+    found = np.ones(len(ranges), bool)
+    map_slices(
+        lambda it: _mark_implied(ranges[it], shares[it], others, theirs, found[it]),
+        len(ranges),
+        4 * len(others),
+    )
+    return found
+
+
+@kernel
+def _mark_implied(
+    ranges: Codes, shares: Floats, others: Codes, theirs: Floats, found: Mask
+) -> None:
+    """Clear found[r] if one of the `others` contains ranges[r], with at most its share."""
+    for r in range(len(ranges)):
+        for s in range(len(others)):
+            for a in range(ranges.shape[1]):
+                if others[s, a, LOW] > ranges[r, a, LOW] or others[s, a, HIGH] < ranges[r, a, HIGH]:
+                    break
+            else:
+                found[r] &= theirs[s] > shares[r]
+
+
+@kernel
+def _drop_spare(order: Integers, covers: Words, times: Integers, is_needed: Mask) -> None:
+    """Drop each rule in `order` all of whose rows, in `covers`, are covered several `times`."""
+    for r in order:
+        is_needed[r] = False
+        for x in range(len(times)):
+            is_needed[r] |= (times[x] == 1) & _holds(covers, r, x)
+        for x in range(0 if is_needed[r] else len(times)):
+            times[x] -= _holds(covers, r, x)
+
+
+@inline
+def _holds(sets: Words, line: int, x: int) -> bool:
+    """Whether one line of a bit matrix holds x."""
+    return (sets[line, x >> 6] >> np.uint64(x & 63)) & np.uint64(1) != 0
+
+
+@kernel
+def _grow_rules(
+    union: _Union, goal: Mask, scratch: _Scratch, found: _Found, covers: Words, times: Integers
+) -> int:
+    """Write rules into `found` until it is full or `goal` is empty, and return their number.
+
+    The rows that rule r covers are set in covers[r], counted in `times`, and cleared in `goal`.
+    """
+    for r in range(len(found.bases)):
+        if not _add_conditions(union, goal, scratch, found.bases[r], found.turns[r]):
+            return r
+        _drop_conditions(union, found.bases[r], scratch.failures)
+        for x in range(len(goal)):
+            if not scratch.failures[x]:
+                covers[r, x >> 6] |= np.uint64(1) << np.uint64(x & 63)
+                found.masses[r, _OUTSIDE] += union.masses[_OUTSIDE, x]
+                found.masses[r, _INSIDE] += union.masses[_INSIDE, x]
+                goal[x], times[x] = False, times[x] + 1
+    return len(found.bases)
+
+
+@inline
+def _add_conditions(
+    union: _Union, goal: Mask, scratch: _Scratch, bases: Integers, turns: Integers
+) -> bool:
+    """Add the best condition until the rule is acceptable. It is False if `goal` is empty."""
+    rows, seeds, codes = scratch.rows, scratch.seeds, union.relations.codes
+    covered, open_, outside, forbidden = len(goal), 0, 0, False
+    for x in range(len(goal)):
+        rows[x], seeds[open_] = x, x
+        open_, outside = open_ + goal[x], outside + union.masses[_OUTSIDE, x]
+        forbidden |= union.is_forbidden[x]
+    for a in range(len(bases)):
+        bases[a] = turns[a] = -1
+    for turn in range(len(bases) if open_ else 0):
+        best, chosen = (_NEVER, 0, -1), -1
+        for a in range(len(bases) if outside > union.allowance or forbidden else 0):
+            if bases[a] < 0:
+                own = _best_value(union, a, rows[:covered], seeds[:open_], scratch.tally)
+                if own[:2] < best[:2]:
+                    best, chosen = own, a
+        if chosen < 0:
+            break
+        base, outside, forbidden, kept = best[2], best[0], False, 0
+        bases[chosen], turns[chosen] = base, turn
+        for x in rows[:covered]:
+            rows[kept], passes = x, alike(union.relations, chosen, base, x)
+            kept, forbidden = kept + passes, forbidden | (passes & union.is_forbidden[x])
+        covered, kept = kept, 0
+        # A tolerance is not transitive, so later values must come from rows with this very value.
+        for x in seeds[:open_]:
+            seeds[kept], code = x, codes[chosen, x]
+            is_same = union.is_criterion[chosen] or code == codes[chosen, base] or not code
+            kept += is_same and alike(union.relations, chosen, base, x)
+        open_ = kept
+    return open_ > 0
+
+
+@inline
+def _best_value(
+    union: _Union, a: int, rows: Integers, seeds: Integers, tally: Integers
+) -> tuple[int, int, int]:
+    """The best condition on one attribute: its mass outside, minus that inside, and its seed row.
+
+    Ties go to the earlier row. If no seed has a value that excludes anything, the mass is `_NEVER`.
+    """
+    codes, starts, intervals, exception_starts, exception_sets = union.relations
+    start, count = starts[a], starts[a + 1] - starts[a]
+    for code in range(count + 1):
+        tally[code, _OUTSIDE] = tally[code, _INSIDE] = 0
+        tally[code, _EARLIEST] = -1
+    for x in rows:
+        above = np.uint64(codes[a, np.uint64(x)] + 1)
+        tally[above, _OUTSIDE] += union.masses[_OUTSIDE, np.uint64(x)]
+        tally[above, _INSIDE] += union.masses[_INSIDE, np.uint64(x)]
+    for x in seeds:
+        other = tally[codes[a, x], _EARLIEST]
+        if other < 0 or union.first[x] < union.first[other]:
+            tally[codes[a, x], _EARLIEST] = x
+    for code in range(count):
+        tally[code + 1, _OUTSIDE] += tally[code, _OUTSIDE]
+        tally[code + 1, _INSIDE] += tally[code, _INSIDE]
+    best, earliest, last, more = (_NEVER, 0, -1), _NEVER, 0, (0, 0)
+    for code in range(count):
+        seed = tally[code, _EARLIEST]
+        low, high = intervals[start + code, LOW] - start, intervals[start + code, HIGH] - start
+        exceptions = intervals[start + code, EXCEPTIONS]
+        if seed < 0 or (not code and high == count):  # a missing value that constrains nothing
+            continue
+        flags = exception_starts[a] + (exceptions - 1) * count
+        if exceptions != last:
+            last, more = exceptions, (0, 0)
+            for it in range(count if exceptions else 0):
+                if exception_sets[flags + it]:
+                    more = (
+                        more[0] + tally[it + 1, _OUTSIDE] - tally[it, _OUTSIDE],
+                        more[1] + tally[it + 1, _INSIDE] - tally[it, _INSIDE],
+                    )
+        if exceptions and exception_sets[flags + code]:  # the set is the whole granule
+            low = high
+        own = (
+            more[0] + tally[high, _OUTSIDE] - tally[low, _OUTSIDE],
+            tally[low, _INSIDE] - tally[high, _INSIDE] - more[1],
+        )
+        if own < best[:2] or (own == best[:2] and union.first[seed] < earliest):
+            best, earliest = (own[0], own[1], seed), union.first[seed]
+    return best
+
+
+@inline
+def _drop_conditions(union: _Union, bases: Integers, failures: Codes) -> None:
+    """Drop, in column order, each condition without which the rule stays acceptable.
+
+    `failures` gets the number of the remaining conditions that each row fails.
+    """
+    for x in range(len(failures)):
+        failures[x] = 0
+    for a in range(len(bases)):
+        for x in range(len(failures) if bases[a] >= 0 else 0):
+            failures[x] += not alike(union.relations, a, bases[a], x)
+    for a in range(len(bases)):
+        outside, is_needed = 0, bases[a] < 0
+        for x in range(0 if is_needed else len(failures)):
+            if failures[x] <= 1 and failures[x] != alike(union.relations, a, bases[a], x):
+                outside += union.masses[_OUTSIDE, x]
+                if is_needed := outside > union.allowance or union.is_forbidden[x]:
+                    break
+        if not is_needed:
+            for x in range(len(failures)):
+                failures[x] -= not alike(union.relations, a, bases[a], x)
+            bases[a] = -1
