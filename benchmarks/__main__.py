@@ -15,6 +15,7 @@ SUITES = (
     "selection",
     "tradeoff",
     "classifiers",
+    "dominance",
     "everything",
     "scale",
     "cluster",

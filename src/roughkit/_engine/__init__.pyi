@@ -3,6 +3,7 @@ from .back_ends import relation_of_flags as relation_of_flags
 from .back_ends import relation_of_pairs as relation_of_pairs
 from .bits import SetFamily as SetFamily
 from .cones import DominanceModel as DominanceModel
+from .cones import Side as Side
 from .conflicts import Conflicts as Conflicts
 from .dask.table import spread_table as spread_table
 from .dask.workers import using_dask as using_dask

@@ -108,6 +108,8 @@ class DominanceModel(Side):
 class _BothSides(NeighborhoodIndex):
     """The index of the upward cones, whose conflicts and counts include the downward ones."""
 
+    effort = 16  # there are two cones, and each reaches into nearly every row block
+
     def __init__(self, upward: NeighborhoodIndex, downward: NeighborhoodIndex) -> None:
         super().__init__(upward.encoded)
         self._up, self._down = upward, downward

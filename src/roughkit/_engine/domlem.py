@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughkit._engine import bits
-from roughkit._engine.fitted import FittedModel
+from roughkit._engine import bits, simd
+from roughkit._engine.bits import ONE
+from roughkit._engine.cones import Side
 from roughkit._engine.intervals import EXCEPTIONS, HIGH, LOW, AttributeRelations, alike
 from roughkit.arrays import Codes, Floats, Integers, Mask, Words
 from roughkit.compiler import inline, kernel
@@ -21,7 +22,8 @@ _CELLS_PER_CALL, _RULES_PER_CALL = 20_000_000, 64
 _UNITS = 2**20
 """Weights become whole multiples of a small unit, so that sums and ties are exact."""
 _OUTSIDE, _INSIDE, _EARLIEST = range(3)
-_NEVER = 2**62
+_SEEDS = 2
+_NEVER, _TOP = 2**62, 2**31 - 1
 
 
 class _Union(NamedTuple):
@@ -29,6 +31,9 @@ class _Union(NamedTuple):
 
     relations: AttributeRelations
     is_criterion: Mask
+    is_graded: Mask
+    """The criteria on which a condition is "the grade is at least so much"."""
+    grades: Codes
     first: Integers
     masses: Integers
     """A line for the rows' mass outside the union, and one for their mass inside it."""
@@ -38,10 +43,14 @@ class _Union(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    """The rows that a rule covers, those that it can take a value from, and sums by code."""
+    """Three lists of rows, sums by code, and a count per row.
 
-    rows: Integers
-    seeds: Integers
+    The lists hold the rows that a rule covers outside the union, those inside it, and the *seeds*,
+    from which it can take a value.
+    """
+
+    lists: Integers
+    sizes: Integers
     tally: Integers
     failures: Codes
 
@@ -61,7 +70,7 @@ class _Found(NamedTuple):
 
 
 def dominance_rules(
-    side: FittedModel, unions: Iterable[tuple[Mask, Mask, Mask]], share: Fraction
+    side: Side, unions: Iterable[tuple[Mask, Mask, Mask]], share: Fraction
 ) -> Iterator[list[list[tuple[int, int]]]]:
     """Yield the rules of each of one side's unions, as the attribute and code of each condition.
 
@@ -69,14 +78,17 @@ def dominance_rules(
     its lower approximation, and the rows that no rule may cover.
     """
     relations, directions = side.encoded.relations, side.thresholds().directions
-    is_criterion = np.array([it in directions for it in side.table.attributes], bool)
+    ways = side.direction * np.array(
+        [directions.get(it, 0) for it in side.table.attributes], np.int32
+    )
+    about = relations, ways != 0, *_grades(side, ways), side.rows.first
     weights = np.ceil(side.weights * _UNITS).astype(np.int64) if side.is_weighted else side.weights
     slack = 1 + Fraction(side.is_weighted, 10**6)
     kept, shares = np.empty((0, side.width, 2), np.int32), np.empty(0)
     for members, lower, is_forbidden in unions:
         masses = np.array([weights * ~members, weights * members])
         allowance = int(share * slack * (outside := int(masses[_OUTSIDE].sum())))
-        union = _Union(relations, is_criterion, side.rows.first, masses, is_forbidden, allowance)
+        union = _Union(*about, masses, is_forbidden, allowance)
         found = _cover(union, lower)
         ranges, own = _ranges(relations, found.bases), found.masses[:, _OUTSIDE] / outside
         is_new = _are_minimal(ranges, own, kept, shares)
@@ -90,12 +102,26 @@ def dominance_rules(
         ]
 
 
+def _grades(side: Side, ways: Codes) -> tuple[Mask, Codes]:
+    """Which attributes have grades; and the grades, which rise along the cones from 1 up.
+
+    A missing value has the grade `_TOP` if it meets every condition, and 0 if it meets none. Where
+    it is a value of its own, the attribute has no grades.
+    """
+    codes, starts, intervals, _, _ = side.encoded.relations
+    starts, counts = starts[:-2], np.diff(starts)[:-1].astype(np.int32)
+    grades = np.where(ways[:, None] > 0, codes[:-1], counts[:, None] - codes[:-1])
+    missing = (_TOP * (intervals[starts, EXCEPTIONS] > 0)).astype(np.int32)
+    is_value = (side.encoded.counts[starts] > 0) & (intervals[starts, HIGH] < starts + counts)
+    return (ways != 0) & ~is_value, np.where(codes[:-1], grades, missing[:, None])
+
+
 def _cover(union: _Union, lower: Mask) -> _Found:
     """Rules that cover a lower approximation, none of which it can spare."""
     width, size = len(union.is_criterion), len(lower)
     most = int(np.diff(union.relations.starts).max())
-    rows, seeds = np.empty((2, size), np.int64)
-    scratch = _Scratch(rows, seeds, np.empty((most + 1, 3), np.int64), np.empty(size, np.int32))
+    lists, sizes = np.empty((3, size), np.int64), np.empty(3, np.int64)
+    scratch = _Scratch(lists, sizes, np.empty((most + 1, 3), np.int64), np.empty(size, np.int32))
     step = int(np.clip(_CELLS_PER_CALL // (size * (1 + width)), 1, _RULES_PER_CALL))
     goal, times, parts = lower.copy(), np.zeros(size, np.int64), list[Any]()
     while not parts or goal.any():
@@ -148,16 +174,13 @@ def _drop_spare(order: Integers, covers: Words, times: Integers, is_needed: Mask
     """Drop each rule in `order` all of whose rows, in `covers`, are covered several `times`."""
     for r in order:
         is_needed[r] = False
-        for x in range(len(times)):
-            is_needed[r] |= (times[x] == 1) & _holds(covers, r, x)
-        for x in range(0 if is_needed[r] else len(times)):
-            times[x] -= _holds(covers, r, x)
-
-
-@inline
-def _holds(sets: Words, line: int, x: int) -> bool:
-    """Whether one line of a bit matrix holds x."""
-    return (sets[line, x >> 6] >> np.uint64(x & 63)) & np.uint64(1) != 0
+        for turn in range(2):  # first look for a row that needs it; then, if none does, drop it
+            for w in range(0 if is_needed[r] else covers.shape[1]):
+                word = covers[r, w]
+                while word:
+                    x, word = 64 * w + simd.lowest(word), word & (word - ONE)
+                    is_needed[r] |= (times[x] == 1) & (not turn)
+                    times[x] -= turn
 
 
 @kernel
@@ -174,7 +197,7 @@ def _grow_rules(
         _drop_conditions(union, found.bases[r], scratch.failures)
         for x in range(len(goal)):
             if not scratch.failures[x]:
-                covers[r, x >> 6] |= np.uint64(1) << np.uint64(x & 63)
+                covers[r, x >> 6] |= ONE << np.uint64(x & 63)
                 found.masses[r, _OUTSIDE] += union.masses[_OUTSIDE, x]
                 found.masses[r, _INSIDE] += union.masses[_INSIDE, x]
                 goal[x], times[x] = False, times[x] + 1
@@ -186,41 +209,82 @@ def _add_conditions(
     union: _Union, goal: Mask, scratch: _Scratch, bases: Integers, turns: Integers
 ) -> bool:
     """Add the best condition until the rule is acceptable. It is False if `goal` is empty."""
-    rows, seeds, codes = scratch.rows, scratch.seeds, union.relations.codes
-    covered, open_, outside, forbidden = len(goal), 0, 0, False
+    lists, sizes, codes = scratch.lists, scratch.sizes, union.relations.codes
+    outside, forbidden, others, members, seeds = 0, False, 0, 0, 0
     for x in range(len(goal)):
-        rows[x], seeds[open_] = x, x
-        open_, outside = open_ + goal[x], outside + union.masses[_OUTSIDE, x]
-        forbidden |= union.is_forbidden[x]
+        lists[_OUTSIDE, others] = lists[_INSIDE, members] = lists[_SEEDS, seeds] = x
+        mass = union.masses[_OUTSIDE, x]
+        others, members, seeds = others + (mass > 0), members + (mass == 0), seeds + goal[x]
+        outside, forbidden = outside + mass, forbidden | union.is_forbidden[x]
+    sizes[_OUTSIDE], sizes[_INSIDE], sizes[_SEEDS] = others, members, seeds
     for a in range(len(bases)):
         bases[a] = turns[a] = -1
-    for turn in range(len(bases) if open_ else 0):
+    for turn in range(len(bases) if seeds else 0):
         best, chosen = (_NEVER, 0, -1), -1
         for a in range(len(bases) if outside > union.allowance or forbidden else 0):
             if bases[a] < 0:
-                own = _best_value(union, a, rows[:covered], seeds[:open_], scratch.tally)
+                if union.is_graded[a]:
+                    own = _best_grade(union, a, lists, sizes, best[0])
+                else:
+                    own = _best_value(union, a, lists, sizes, scratch.tally)
                 if own[:2] < best[:2]:
                     best, chosen = own, a
         if chosen < 0:
             break
-        base, outside, forbidden, kept = best[2], best[0], False, 0
+        base, outside, forbidden = best[2], best[0], False
         bases[chosen], turns[chosen] = base, turn
-        for x in rows[:covered]:
-            rows[kept], passes = x, alike(union.relations, chosen, base, x)
-            kept, forbidden = kept + passes, forbidden | (passes & union.is_forbidden[x])
-        covered, kept = kept, 0
-        # A tolerance is not transitive, so later values must come from rows with this very value.
-        for x in seeds[:open_]:
-            seeds[kept], code = x, codes[chosen, x]
-            is_same = union.is_criterion[chosen] or code == codes[chosen, base] or not code
-            kept += is_same and alike(union.relations, chosen, base, x)
-        open_ = kept
-    return open_ > 0
+        for k in range(3):
+            # A tolerance is not transitive, so later seeds must have this very value, or none.
+            is_free, kept = k != _SEEDS or union.is_criterion[chosen], 0
+            for x in lists[k, : sizes[k]]:
+                lists[k, np.uint64(kept)], code = x, codes[chosen, np.uint64(x)]
+                is_same = is_free | (code == codes[chosen, base]) | (code == 0)
+                kept += is_same & _meets(union, chosen, base, x)
+            sizes[k] = kept
+        for x in lists[_OUTSIDE, : sizes[_OUTSIDE]]:
+            forbidden |= union.is_forbidden[x]
+    return seeds > 0
+
+
+@inline
+def _meets(union: _Union, a: int, base: int, x: int) -> bool:
+    """Whether row x meets the condition that row `base` gives on attribute a."""
+    if union.is_graded[a]:
+        return union.grades[a, np.uint64(x)] >= union.grades[a, np.uint64(base)]
+    return alike(union.relations, a, base, x)
+
+
+@inline
+def _best_grade(
+    union: _Union, a: int, lists: Integers, sizes: Integers, rival: int
+) -> tuple[int, int, int]:
+    """`_best_value` for an attribute with grades. It gives up if its mass exceeds the `rival`.
+
+    The highest grade of a seed covers least outside. The best is the lowest that covers no more.
+    """
+    grades, seeds = union.grades[a], lists[_SEEDS, : sizes[_SEEDS]]
+    highest = outside = inside = below = 0
+    for x in seeds:
+        grade = grades[np.uint64(x)]
+        highest = max(highest, grade * (grade != _TOP))
+    for x in lists[_OUTSIDE, : sizes[_OUTSIDE]]:
+        grade = grades[np.uint64(x)]
+        outside += union.masses[_OUTSIDE, np.uint64(x)] * (grade >= highest)
+        below = max(below, grade * (grade < highest))
+    if not highest or outside > rival:
+        return _NEVER, 0, -1
+    lowest, seed = highest, -1
+    for x in seeds:
+        if below < grades[np.uint64(x)] <= lowest:
+            lowest, seed = grades[np.uint64(x)], x
+    for x in lists[_INSIDE, : sizes[_INSIDE]]:
+        inside += union.masses[_INSIDE, np.uint64(x)] * (grades[np.uint64(x)] >= lowest)
+    return outside, -inside, seed
 
 
 @inline
 def _best_value(
-    union: _Union, a: int, rows: Integers, seeds: Integers, tally: Integers
+    union: _Union, a: int, lists: Integers, sizes: Integers, tally: Integers
 ) -> tuple[int, int, int]:
     """The best condition on one attribute: its mass outside, minus that inside, and its seed row.
 
@@ -231,11 +295,10 @@ def _best_value(
     for code in range(count + 1):
         tally[code, _OUTSIDE] = tally[code, _INSIDE] = 0
         tally[code, _EARLIEST] = -1
-    for x in rows:
-        above = np.uint64(codes[a, np.uint64(x)] + 1)
-        tally[above, _OUTSIDE] += union.masses[_OUTSIDE, np.uint64(x)]
-        tally[above, _INSIDE] += union.masses[_INSIDE, np.uint64(x)]
-    for x in seeds:
+    for k in _OUTSIDE, _INSIDE:
+        for x in lists[k, : sizes[k]]:
+            tally[codes[a, x] + 1, k] += union.masses[k, x]
+    for x in lists[_SEEDS, : sizes[_SEEDS]]:
         other = tally[codes[a, x], _EARLIEST]
         if other < 0 or union.first[x] < union.first[other]:
             tally[codes[a, x], _EARLIEST] = x
@@ -278,16 +341,25 @@ def _drop_conditions(union: _Union, bases: Integers, failures: Codes) -> None:
     for x in range(len(failures)):
         failures[x] = 0
     for a in range(len(bases)):
-        for x in range(len(failures) if bases[a] >= 0 else 0):
-            failures[x] += not alike(union.relations, a, bases[a], x)
+        if bases[a] >= 0:
+            _count_failures(union, a, bases[a], 1, failures)
     for a in range(len(bases)):
         outside, is_needed = 0, bases[a] < 0
         for x in range(0 if is_needed else len(failures)):
-            if failures[x] <= 1 and failures[x] != alike(union.relations, a, bases[a], x):
+            if failures[x] <= 1 and failures[x] != _meets(union, a, bases[a], x):
                 outside += union.masses[_OUTSIDE, x]
                 if is_needed := outside > union.allowance or union.is_forbidden[x]:
                     break
         if not is_needed:
-            for x in range(len(failures)):
-                failures[x] -= not alike(union.relations, a, bases[a], x)
+            _count_failures(union, a, bases[a], -1, failures)
             bases[a] = -1
+
+
+@inline
+def _count_failures(union: _Union, a: int, base: int, step: int, failures: Codes) -> None:
+    """Add `step` to the entry of each row that fails a condition."""
+    grades, least = union.grades[a], union.grades[a, base]
+    for x in range(len(failures) if union.is_graded[a] else 0):  # apart, so that it is vectorized
+        failures[x] += step * (grades[x] < least)
+    for x in range(0 if union.is_graded[a] else len(failures)):
+        failures[x] += step * (not alike(union.relations, a, base, x))

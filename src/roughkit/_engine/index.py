@@ -28,6 +28,9 @@ Scan = Callable[[IndexedRows, Integers, Integers, Array], None]
 class NeighborhoodIndex:
     """Finds the granules, conflicts and scores of distinct rows under any set of attributes."""
 
+    effort = 1
+    """How many usual visits it takes to count one query row's granule in one row block."""
+
     def __init__(self, encoded: EncodedRows) -> None:
         self.encoded, self.size, self.decision = encoded, len(encoded.copies), encoded.width
         self.n_blocks = bits.blocks_for(self.size)

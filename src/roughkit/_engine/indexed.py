@@ -120,7 +120,8 @@ class TableGranulation(Granulation):
 
     def _query_rows(self, scans: int, most: int) -> tuple[Integers, float | None]:
         """The rows to score within about `most` visits; if they are a sample, also its scale."""
-        rows, visits = self.inconsistent, self.fitted.index.n_blocks * max(1, scans)
+        index = self.fitted.index
+        rows, visits = self.inconsistent, index.effort * index.n_blocks * max(1, scans)
         queries = rows[: max(_FEWEST_QUERY_ROWS, _SAMPLED_TRIAL_VISITS // visits)]
         if len(rows) * visits <= most or len(queries) == len(rows):
             return rows, None

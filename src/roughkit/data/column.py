@@ -134,13 +134,12 @@ class Column(NamedTuple):
         median = self.values[below.searchsorted(below[-1] / 2)]
         return scale.differences(values, scale.exact(median))
 
-    def count_up_to(self, place: scale.Exact) -> int:
-        """How many of the values are at most `place`, compared exactly."""
-        return bisect.bisect_right(self.values, place, key=scale.exact)
-
-    def count_below(self, place: scale.Exact) -> int:
-        """How many of the values are less than `place`, compared exactly."""
-        return bisect.bisect_left(self.values, place, key=scale.exact)
+    def count_up_to(self, place: scale.Exact, *, strictly: bool = False) -> int:
+        """How many of the values are at most `place`, or `strictly` less, compared exactly."""
+        if self.values.dtype == type(place) and abs(place) <= scale.EXACT_WHOLE:
+            return int(self.values.searchsorted(place, "left" if strictly else "right"))
+        find = bisect.bisect_left if strictly else bisect.bisect_right
+        return find(self.values, place, key=scale.exact)
 
     def measurements(self) -> Floats:
         """Each row's value as a float, with NaN for a missing value."""

@@ -1,6 +1,8 @@
 """The conditions that a table offers to a search for rules."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from roughkit.rules.conditions import ABOVE, AMONG, AT_LEAST, AT_MOST, MISSING, 
 NOMINAL, ORDERED, GRANULE = range(3)
 UNKNOWN, ANY, VALUE = range(3)
 _SEMANTICS = {"unknown": UNKNOWN, "any": ANY, "value": VALUE}
-_CACHED_TESTS = 512
+_CACHED_FLAGS = 1 << 25
 _COUNTED_GAP = 10
 """Between whole numbers this close, a threshold is a whole number, as between ranks."""
 
@@ -54,7 +56,7 @@ class Candidates:
         self.codes = np.array(lines, np.int32).reshape(-1, self.size)
         self.traits = np.array(traits, np.int64).reshape(-1, 4)
         self.owners = self.traits[:, 3]
-        self._allowed: dict[Test, Mask] = {}
+        self._passing: dict[Test, Mask] = {}
 
     def test(self, line: int, operator: int, codes: Sequence[int]) -> Test:
         """The test that a search found. A threshold lies between two `codes`."""
@@ -85,15 +87,14 @@ class Candidates:
         return self.on(a, operator, at=Threshold(place, place))
 
     def covered(self, tests: Sequence[Test]) -> Mask:
-        """Which rows pass all the tests."""
-        passing = np.ones(self.size, bool)
-        for test in tests:
-            column = self.columns[test.line]
-            if (allowed := self._allowed.get(test)) is None:
-                allowed = test.allowed(column)
-                if len(self._allowed) < _CACHED_TESTS:
-                    self._allowed[test] = allowed
-            passing &= allowed.take(column.codes)
+        """Which rows pass all the tests. The result must not be changed."""
+        return reduce(and_, map(self._passes, tests)) if tests else np.ones(self.size, bool)
+
+    def _passes(self, test: Test) -> Mask:
+        if (passing := self._passing.get(test)) is None:
+            passing = test.passes(self.columns)
+            if len(self._passing) * self.size < _CACHED_FLAGS:
+                self._passing[test] = passing
         return passing
 
     @property

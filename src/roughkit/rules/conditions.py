@@ -70,7 +70,7 @@ class Test(NamedTuple):
         """For each code of a column, and last for an unseen label, whether it passes."""
         allowed = np.zeros(len(column.values) + 2, bool)
         if self.threshold and self.operator == AT_LEAST:
-            allowed[column.count_below(self.threshold.place) + 1 :] = True
+            allowed[column.count_up_to(self.threshold.place, strictly=True) + 1 :] = True
         elif self.threshold:
             code = column.count_up_to(self.threshold.place)
             if self.operator != AMONG:
@@ -115,7 +115,9 @@ def conditions_of(
     tests: Sequence[Test], columns: Sequence[Column], *, merge: bool
 ) -> list[Condition]:
     """The tests as conditions. With `merge`, two thresholds on one attribute become one."""
-    bounds = {(it.line, it.operator): it for it in tests if merge and it.operator <= ABOVE}
+    if not merge:
+        return [_condition(columns[it.line], it) for it in dict.fromkeys(tests)]
+    bounds = {(it.line, it.operator): it for it in tests if it.operator <= ABOVE}
     conditions: dict[Any, Condition] = {}
     for test in tests:
         low, high = (bounds.get((test.line, it)) for it in (ABOVE, AT_MOST))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 
-from roughkit._engine import TableGranulation, dominance_rules, fit_model
+from roughkit._engine import Side, TableGranulation, dominance_rules, fit_model
 from roughkit.approximation.unions import Union, cones, lower_union, unions_of
 from roughkit.arrays import Mask
 from roughkit.data.table import Table
@@ -26,7 +27,9 @@ def cover_unions(
     for direction in UP, DOWN:
         side, unions = cones(granules, direction), list(unions_of(count, direction))
         tests = cache(partial(_tests, side, candidates, direction))
-        found = dominance_rules(side.fitted, (_regions(granules, it) for it in unions), share)
+        found = dominance_rules(
+            cast(Side, side.fitted), (_regions(granules, it) for it in unions), share
+        )
         for union, rules in zip(unions, found, strict=True):
             yield union, [[test for it in rule for test in tests(*it)] for rule in rules]
 
