@@ -85,6 +85,18 @@ class DominanceModel(Side):
         """The index of both sides."""
         return _BothSides(*(it.index for it in self.sides))
 
+    @property
+    def of_all_pairs(self) -> FittedModel:
+        """The upward side, if each downward conflict (x, y) is an upward one (y, x); else itself.
+
+        Only a missing value under 'unknown', and a user's relation, can break that symmetry.
+        """
+        is_lopsided = self.model.relations or any(
+            it.counts[0] and self.local.options.semantics(it.name) == "unknown"
+            for it in self.local.columns
+        )
+        return self if is_lopsided else self.sides[0]
+
     @cached_property
     def of_approximations(self) -> DominanceModel:
         """The model whose conflicts are the pairs that would shrink a lower approximation.
@@ -108,11 +120,14 @@ class DominanceModel(Side):
 class _BothSides(NeighborhoodIndex):
     """The index of the upward cones, whose conflicts and counts include the downward ones."""
 
-    effort = 16  # there are two cones, and each reaches into nearly every row block
+    # There are two cones, and each is large and reaches into nearly every row block.
+    effort, fewest_queries = 16, 256
 
     def __init__(self, upward: NeighborhoodIndex, downward: NeighborhoodIndex) -> None:
         super().__init__(upward.encoded)
         self._up, self._down = upward, downward
+        self._cleared = set[int](), np.zeros(self.size, bool)
+        """The attributes of the last search, and rows that have no upward conflict under them."""
 
     @cached_property
     def whole(self) -> IndexedRows:
@@ -122,7 +137,13 @@ class _BothSides(NeighborhoodIndex):
         return self._up.tree(attributes, others, rows)
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
-        found = self._up.has_conflict(attributes, xs)
+        # A row with only downward conflicts stays a suspect, but needs no second upward scan.
+        earlier, is_clear = self._cleared
+        is_clear = is_clear & earlier.issubset(attributes)
+        found = ~is_clear[xs]
+        found[found] = self._up.has_conflict(attributes, xs[found])
+        is_clear[xs] = ~found
+        self._cleared = set(attributes), is_clear
         found[~found] = self._down.has_conflict(attributes, xs[~found])
         return found
 

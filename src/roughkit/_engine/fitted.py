@@ -42,6 +42,11 @@ class FittedModel:
         return (self,)
 
     @property
+    def of_all_pairs(self) -> FittedModel:
+        """A model with the same conflicts but for the order within a pair, which may be cheaper."""
+        return self
+
+    @property
     def is_weighted(self) -> bool:
         """Whether the table's rows differ in weight."""
         return self.table.relative_weights is not None

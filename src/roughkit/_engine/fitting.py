@@ -60,10 +60,10 @@ class FittedColumns:
     """
 
     def __init__(self, table: Table, model: Model, first: Integers, copies: Integers) -> None:
-        self._model, self._options = model, ColumnOptions(table, model)
-        decision = self._options.decision()
+        self._model, self.options = model, ColumnOptions(table, model)
+        decision = self.options.decision()
         self._has_decision = decision is not None
-        self.columns = list(map(self._options.column, table.attributes))
+        self.columns = list(map(self.options.column, table.attributes))
         self.columns.append(decision or implicit_decision(first, len(table)))
         codes = codes_at(self.columns, first)
         self.values = concatenate_values(self.columns, codes)
@@ -103,7 +103,7 @@ class FittedColumns:
             ranges = numbers[starts[numeric + 1] - 1] - numbers[starts[numeric] + 1]
             with np.errstate(over="ignore"):
                 radii[numeric] = np.minimum(self._model.delta * ranges, _LARGEST_RADIUS)
-        for a, radius in self._among(self._options.radii):
+        for a, radius in self._among(self.options.radii):
             radii[a] = min(radius * self.units[a], _LARGEST_RADIUS)
         unstated = numeric[np.isnan(radii[numeric])]
         radii[unstated] = radii_from_data(self.values, unstated)
@@ -118,8 +118,8 @@ class FittedColumns:
         operator = _PLAIN if self._model.joint else self._model.operator
         intervals = tolerance_intervals(self.values, self.radii, self._cut_below)
         by_matrix = {}
-        cones = {name: Cone(side * it) for name, it in self._options.directions.items()}
-        for a, relation in self._among(self._options.relations | cones):
+        cones = {name: Cone(side * it) for name, it in self.options.directions.items()}
+        for a, relation in self._among(self.options.relations | cones):
             own = operator if a < count else _PLAIN
             if own.name == "N1" and (ends := _intervals_of(relation, self.columns[a])) is not None:
                 intervals[starts[a] + 1 : starts[a + 1], :EXCEPTIONS] = starts[a] + 1 + ends
@@ -127,7 +127,7 @@ class FittedColumns:
                 by_matrix[a] = own, matrix_of(relation, self.columns[a])
         incomplete = np.flatnonzero(self.values.counts[starts[:count]])
         semantics = np.full(count, "value", object)
-        semantics[incomplete] = [self._options.semantics(self.columns[a].name) for a in incomplete]
+        semantics[incomplete] = [self.options.semantics(self.columns[a].name) for a in incomplete]
         exceptions: dict[int, list[Mask] | Mask] = {}
         if count and (operator.kind != "N" or operator.intersects or "any" in semantics):
             attributes = self.columns[:count]
@@ -138,7 +138,7 @@ class FittedColumns:
         intervals[starts[unknown], HIGH] = starts[unknown + 1]
         for a, (own, related) in by_matrix.items():
             column, values = self.columns[a], np.arange(starts[a], starts[a + 1])
-            kind = self._options.semantics(column.name)
+            kind = self.options.semantics(column.name)
             exceptions[a] = granules_of_values(related, column.counts, kind, own)
             intervals[values] = np.stack([values, values + 1, values - starts[a] + 1], axis=1)
         return gather(codes, starts, intervals, exceptions)
@@ -149,7 +149,7 @@ class FittedColumns:
         radii = {
             it.name: r
             for it, r in zip(self.columns, scaled, strict=True)
-            if it.numeric and it.name not in self._options.directions
+            if it.numeric and it.name not in self.options.directions
         }
         cuts: dict[str, list[Cut]] = {it.name: [] for it in self.columns[:-1] if it.numeric}
         above = np.flatnonzero(self._cut_below)
@@ -163,7 +163,7 @@ class FittedColumns:
         ordinal = [it.name for it in self.columns if it.levels]
         temporal, directions = (
             [self.columns[a].name for a in self._temporal],
-            self._options.directions,
+            self.options.directions,
         )
         criteria = {
             it.name: directions[it.name] for it in self.columns[:-1] if it.name in directions

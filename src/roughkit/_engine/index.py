@@ -30,6 +30,8 @@ class NeighborhoodIndex:
 
     effort = 1
     """How many usual visits it takes to count one query row's granule in one row block."""
+    fewest_queries = 1024
+    """The size of the smallest sample of rows by which attributes are compared."""
 
     def __init__(self, encoded: EncodedRows) -> None:
         self.encoded, self.size, self.decision = encoded, len(encoded.copies), encoded.width

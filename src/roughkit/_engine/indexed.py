@@ -17,7 +17,6 @@ from roughkit.arrays import NONE, Array, Floats, Integers, Mask, Words
 EXACT_TRIAL_VISITS = 20_000_000
 _SAMPLED_TRIAL_VISITS = 2_000_000
 _EXACT_WEIGHTED_VISITS, _MOST_PARTS = 5_000_000, 1 << 22
-_FEWEST_QUERY_ROWS = 1024
 
 
 class TableGranulation(Granulation):
@@ -122,7 +121,7 @@ class TableGranulation(Granulation):
         """The rows to score within about `most` visits; if they are a sample, also its scale."""
         index = self.fitted.index
         rows, visits = self.inconsistent, index.effort * index.n_blocks * max(1, scans)
-        queries = rows[: max(_FEWEST_QUERY_ROWS, _SAMPLED_TRIAL_VISITS // visits)]
+        queries = rows[: max(index.fewest_queries, _SAMPLED_TRIAL_VISITS // visits)]
         if len(rows) * visits <= most or len(queries) == len(rows):
             return rows, None
         return queries, self.fitted.rows.copies[rows].sum() / self.fitted.rows.copies[queries].sum()
@@ -180,7 +179,8 @@ class TableGranulation(Granulation):
 
     def sample(self) -> TableGranulation:
         """Granules that are cheap to try attributes on, since they score only some rows."""
-        return TableGranulation(self.fitted, self.attributes, self._suspects[:_FEWEST_QUERY_ROWS])
+        rows = self._suspects[: self.fitted.index.fewest_queries]
+        return TableGranulation(self.fitted, self.attributes, rows)
 
     def trial_cost(self) -> float:
         """About how many operations the trial of one candidate takes."""

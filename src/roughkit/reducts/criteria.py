@@ -197,6 +197,8 @@ class Discernibility(Criterion):
             return super().start(empty, full, epsilon)
         if not empty.is_intersection:  # being an exact reduct does not depend on weights
             return Criterion.start(type(self)(by_weight=False), empty, full, epsilon)
+        if self.name == "discernibility" and (own := empty.fitted.of_all_pairs) is not empty.fitted:
+            empty = TableGranulation(own)
         return Conflicts.of(self.guarded(empty), self.guarded_rows(full))
 
 
