@@ -22,7 +22,6 @@ _CELLS_PER_CALL, _RULES_PER_CALL = 20_000_000, 64
 _UNITS = 2**20
 """Weights become whole multiples of a small unit, so that sums and ties are exact."""
 _OUTSIDE, _INSIDE, _EARLIEST = range(3)
-_SEEDS = 2
 _NEVER, _TOP = 2**62, 2**31 - 1
 
 
@@ -43,16 +42,19 @@ class _Union(NamedTuple):
 
 
 class _Scratch(NamedTuple):
-    """Three lists of rows, sums by code, and a count per row.
+    """The state of one rule. It has an entry for every row, so that the loops are vectorized.
 
-    The lists hold the rows that a rule covers outside the union, those inside it, and the *seeds*,
-    from which it can take a value.
+    Attributes:
+        masses: Those of the union, with 0 for the rows that the rule does not cover.
+        seeds: 1 for the rows from which the rule can take a value, and else 0.
+        failures: How many of its conditions each row fails.
+        tally: Sums by code.
     """
 
-    lists: Integers
-    sizes: Integers
-    tally: Integers
+    masses: Integers
+    seeds: Codes
     failures: Codes
+    tally: Integers
 
 
 class _Found(NamedTuple):
@@ -120,16 +122,16 @@ def _cover(union: _Union, lower: Mask) -> _Found:
     """Rules that cover a lower approximation, none of which it can spare."""
     width, size = len(union.is_criterion), len(lower)
     most = int(np.diff(union.relations.starts).max())
-    lists, sizes = np.empty((3, size), np.int64), np.empty(3, np.int64)
-    scratch = _Scratch(lists, sizes, np.empty((most + 1, 3), np.int64), np.empty(size, np.int32))
+    seeds, failures = np.empty((2, size), np.int32)
+    scratch = _Scratch(union.masses.copy(), seeds, failures, np.empty((most + 1, 3), np.int64))
     step = int(np.clip(_CELLS_PER_CALL // (size * (1 + width)), 1, _RULES_PER_CALL))
-    goal, times, parts = lower.copy(), np.zeros(size, np.int64), list[Any]()
+    goal, times, parts = lower.copy(), np.zeros(size, np.int32), list[Any]()
+    covers = np.empty((step, size), bool)
     while not parts or goal.any():
-        report("Inducing rules", int(lower.sum() - goal.sum()), int(lower.sum()))
-        found = _Found(*(np.zeros((step, it), np.int64) for it in (width, width, 2)))
-        covers = bits.zeros(step, size)
+        report("Inducing rules", np.count_nonzero(lower & ~goal), np.count_nonzero(lower))
+        found = _Found(*(np.empty((step, it), np.int64) for it in (width, width, 2)))
         count = _grow_rules(union, goal, scratch, found, covers, times)
-        parts.append([it[:count] for it in (*found, covers & bits.pack(lower[None]))])
+        parts.append([*(it[:count] for it in found), bits.pack(covers[:count] & lower)])
     bases, turns, masses, covers = map(np.concatenate, zip(*parts, strict=True))
     is_needed = np.ones(len(bases), bool)
     _drop_spare(np.lexsort((-masses[:, _OUTSIDE], masses[:, _INSIDE])), covers, times, is_needed)
@@ -170,7 +172,7 @@ def _mark_implied(
 
 
 @kernel
-def _drop_spare(order: Integers, covers: Words, times: Integers, is_needed: Mask) -> None:
+def _drop_spare(order: Integers, covers: Words, times: Codes, is_needed: Mask) -> None:
     """Drop each rule in `order` all of whose rows, in `covers`, are covered several `times`."""
     for r in order:
         is_needed[r] = False
@@ -185,22 +187,23 @@ def _drop_spare(order: Integers, covers: Words, times: Integers, is_needed: Mask
 
 @kernel
 def _grow_rules(
-    union: _Union, goal: Mask, scratch: _Scratch, found: _Found, covers: Words, times: Integers
+    union: _Union, goal: Mask, scratch: _Scratch, found: _Found, covers: Mask, times: Codes
 ) -> int:
     """Write rules into `found` until it is full or `goal` is empty, and return their number.
 
     The rows that rule r covers are set in covers[r], counted in `times`, and cleared in `goal`.
     """
+    failures, others, members = scratch.failures, union.masses[_OUTSIDE], union.masses[_INSIDE]
     for r in range(len(found.bases)):
         if not _add_conditions(union, goal, scratch, found.bases[r], found.turns[r]):
             return r
-        _drop_conditions(union, found.bases[r], scratch.failures)
+        _drop_conditions(union, found.bases[r], failures)
+        outside, inside, own = 0, 0, covers[r]
         for x in range(len(goal)):
-            if not scratch.failures[x]:
-                covers[r, x >> 6] |= ONE << np.uint64(x & 63)
-                found.masses[r, _OUTSIDE] += union.masses[_OUTSIDE, x]
-                found.masses[r, _INSIDE] += union.masses[_INSIDE, x]
-                goal[x], times[x] = False, times[x] + 1
+            own[x] = passes = failures[x] == 0
+            outside, inside = outside + others[x] * passes, inside + members[x] * passes
+            goal[x], times[x] = goal[x] & (not passes), times[x] + passes
+        found.masses[r, _OUTSIDE], found.masses[r, _INSIDE] = outside, inside
     return len(found.bases)
 
 
@@ -209,99 +212,93 @@ def _add_conditions(
     union: _Union, goal: Mask, scratch: _Scratch, bases: Integers, turns: Integers
 ) -> bool:
     """Add the best condition until the rule is acceptable. It is False if `goal` is empty."""
-    lists, sizes, codes = scratch.lists, scratch.sizes, union.relations.codes
-    outside, forbidden, others, members, seeds = 0, False, 0, 0, 0
+    masses, seeds, failures, _ = scratch
+    left = 0
     for x in range(len(goal)):
-        lists[_OUTSIDE, others] = lists[_INSIDE, members] = lists[_SEEDS, seeds] = x
-        mass = union.masses[_OUTSIDE, x]
-        others, members, seeds = others + (mass > 0), members + (mass == 0), seeds + goal[x]
-        outside, forbidden = outside + mass, forbidden | union.is_forbidden[x]
-    sizes[_OUTSIDE], sizes[_INSIDE], sizes[_SEEDS] = others, members, seeds
+        seeds[x], failures[x], left = goal[x], 0, left + goal[x]
     for a in range(len(bases)):
         bases[a] = turns[a] = -1
-    for turn in range(len(bases) if seeds else 0):
+    for turn in range(len(bases) if left else 0):
+        if _is_acceptable(union, failures):
+            break
+        for k in _OUTSIDE, _INSIDE:
+            for x in range(len(goal)):
+                masses[k, x] = union.masses[k, x] * (failures[x] == 0)
         best, chosen = (_NEVER, 0, -1), -1
-        for a in range(len(bases) if outside > union.allowance or forbidden else 0):
+        for a in range(len(bases)):
             if bases[a] < 0:
                 if union.is_graded[a]:
-                    own = _best_grade(union, a, lists, sizes, best[0])
+                    own = _best_grade(union.grades[a], scratch, best[0])
                 else:
-                    own = _best_value(union, a, lists, sizes, scratch.tally)
+                    own = _best_value(union, a, scratch)
                 if own[:2] < best[:2]:
                     best, chosen = own, a
         if chosen < 0:
             break
-        base, outside, forbidden = best[2], best[0], False
-        bases[chosen], turns[chosen] = base, turn
-        for k in range(3):
-            # A tolerance is not transitive, so later seeds must have this very value, or none.
-            is_free, kept = k != _SEEDS or union.is_criterion[chosen], 0
-            for x in lists[k, : sizes[k]]:
-                lists[k, np.uint64(kept)], code = x, codes[chosen, np.uint64(x)]
-                is_same = is_free | (code == codes[chosen, base]) | (code == 0)
-                kept += is_same & _meets(union, chosen, base, x)
-            sizes[k] = kept
-        for x in lists[_OUTSIDE, : sizes[_OUTSIDE]]:
-            forbidden |= union.is_forbidden[x]
-    return seeds > 0
+        bases[chosen], turns[chosen] = best[2], turn
+        _count_failures(union, chosen, best[2], 1, failures)
+        # A tolerance is not transitive, so later seeds must have this very value, or none.
+        codes, is_free = union.relations.codes[chosen], union.is_criterion[chosen]
+        code = codes[best[2]]
+        for x in range(len(goal)):
+            seeds[x] &= (failures[x] == 0) & (is_free | (codes[x] == code) | (codes[x] == 0))
+    return left > 0
 
 
 @inline
-def _meets(union: _Union, a: int, base: int, x: int) -> bool:
-    """Whether row x meets the condition that row `base` gives on attribute a."""
-    if union.is_graded[a]:
-        return union.grades[a, np.uint64(x)] >= union.grades[a, np.uint64(base)]
-    return alike(union.relations, a, base, x)
+def _is_acceptable(union: _Union, failures: Codes) -> bool:
+    """Whether the rows without failures stay within the allowance, and none is forbidden."""
+    others, outside, forbidden = union.masses[_OUTSIDE], 0, 0
+    for x in range(len(failures)):
+        outside += others[x] * (failures[x] == 0)
+        forbidden += union.is_forbidden[x] & (failures[x] == 0)
+    return outside <= union.allowance and not forbidden
 
 
 @inline
-def _best_grade(
-    union: _Union, a: int, lists: Integers, sizes: Integers, rival: int
-) -> tuple[int, int, int]:
+def _best_grade(grades: Codes, scratch: _Scratch, rival: int) -> tuple[int, int, int]:
     """`_best_value` for an attribute with grades. It gives up if its mass exceeds the `rival`.
 
     The highest grade of a seed covers least outside. The best is the lowest that covers no more.
     """
-    grades, seeds = union.grades[a], lists[_SEEDS, : sizes[_SEEDS]]
-    highest = outside = inside = below = 0
-    for x in seeds:
-        grade = grades[np.uint64(x)]
-        highest = max(highest, grade * (grade != _TOP))
-    for x in lists[_OUTSIDE, : sizes[_OUTSIDE]]:
-        grade = grades[np.uint64(x)]
-        outside += union.masses[_OUTSIDE, np.uint64(x)] * (grade >= highest)
-        below = max(below, grade * (grade < highest))
+    seeds, others, members = scratch.seeds, scratch.masses[_OUTSIDE], scratch.masses[_INSIDE]
+    zero, outside, inside = np.int32(0), 0, 0
+    highest = below = zero
+    for x in range(len(grades)):
+        highest = max(highest, grades[x] if seeds[x] & (grades[x] != _TOP) else zero)
+    for x in range(len(grades)):
+        outside += others[x] if grades[x] >= highest else 0
     if not highest or outside > rival:
         return _NEVER, 0, -1
-    lowest, seed = highest, -1
-    for x in seeds:
-        if below < grades[np.uint64(x)] <= lowest:
-            lowest, seed = grades[np.uint64(x)], x
-    for x in lists[_INSIDE, : sizes[_INSIDE]]:
-        inside += union.masses[_INSIDE, np.uint64(x)] * (grades[np.uint64(x)] >= lowest)
+    for x in range(len(grades)):
+        below = max(below, grades[x] if (others[x] > 0) & (grades[x] < highest) else zero)
+    lowest, seed = highest, 0
+    for x in range(len(grades)):
+        lowest = min(lowest, grades[x] if seeds[x] & (grades[x] > below) else highest)
+    for x in range(len(grades)):
+        inside += members[x] if grades[x] >= lowest else 0
+        seed = max(seed, x if grades[x] == lowest else 0)
     return outside, -inside, seed
 
 
 @inline
-def _best_value(
-    union: _Union, a: int, lists: Integers, sizes: Integers, tally: Integers
-) -> tuple[int, int, int]:
-    """The best condition on one attribute: its mass outside, minus that inside, and its seed row.
+def _best_value(union: _Union, a: int, scratch: _Scratch) -> tuple[int, int, int]:
+    """The best condition on one attribute: its mass outside, minus that inside, and its base row.
 
-    Ties go to the earlier row. If no seed has a value that excludes anything, the mass is `_NEVER`.
+    Ties go to the earlier seed. If no seed's value excludes anything, the mass is `_NEVER`.
     """
+    masses, seeds, _, tally = scratch
     codes, starts, intervals, exception_starts, exception_sets = union.relations
     start, count = starts[a], starts[a + 1] - starts[a]
     for code in range(count + 1):
         tally[code, _OUTSIDE] = tally[code, _INSIDE] = 0
         tally[code, _EARLIEST] = -1
-    for k in _OUTSIDE, _INSIDE:
-        for x in lists[k, : sizes[k]]:
-            tally[codes[a, x] + 1, k] += union.masses[k, x]
-    for x in lists[_SEEDS, : sizes[_SEEDS]]:
-        other = tally[codes[a, x], _EARLIEST]
-        if other < 0 or union.first[x] < union.first[other]:
-            tally[codes[a, x], _EARLIEST] = x
+    for x, code in enumerate(codes[a]):
+        tally[code + 1, _OUTSIDE] += masses[_OUTSIDE, x]
+        tally[code + 1, _INSIDE] += masses[_INSIDE, x]
+        other = tally[code, _EARLIEST]
+        if seeds[x] and (other < 0 or union.first[x] < union.first[other]):
+            tally[code, _EARLIEST] = x
     for code in range(count):
         tally[code + 1, _OUTSIDE] += tally[code, _OUTSIDE]
         tally[code + 1, _INSIDE] += tally[code, _INSIDE]
@@ -336,23 +333,15 @@ def _best_value(
 def _drop_conditions(union: _Union, bases: Integers, failures: Codes) -> None:
     """Drop, in column order, each condition without which the rule stays acceptable.
 
-    `failures` gets the number of the remaining conditions that each row fails.
+    `failures` is kept up to date.
     """
-    for x in range(len(failures)):
-        failures[x] = 0
     for a in range(len(bases)):
         if bases[a] >= 0:
-            _count_failures(union, a, bases[a], 1, failures)
-    for a in range(len(bases)):
-        outside, is_needed = 0, bases[a] < 0
-        for x in range(0 if is_needed else len(failures)):
-            if failures[x] <= 1 and failures[x] != _meets(union, a, bases[a], x):
-                outside += union.masses[_OUTSIDE, x]
-                if is_needed := outside > union.allowance or union.is_forbidden[x]:
-                    break
-        if not is_needed:
             _count_failures(union, a, bases[a], -1, failures)
-            bases[a] = -1
+            if _is_acceptable(union, failures):
+                bases[a] = -1
+            else:
+                _count_failures(union, a, bases[a], 1, failures)
 
 
 @inline

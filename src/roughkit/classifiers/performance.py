@@ -147,7 +147,7 @@ def wilson(
     """
     if not (size := float(np.count_nonzero(among))):
         return None, (0.0, 1.0)
-    share = np.count_nonzero(hits & among) / size
+    share: Any = int(np.count_nonzero(hits & among)) / size
     if weights is not None or groups is not None:
         own = np.ones(int(size)) if weights is None else weights[among]
         units = own if groups is None else np.bincount(groups[among], own)
@@ -160,7 +160,8 @@ def wilson_interval(share: float, size: float) -> Interval:
     """Wilson's 95% interval for a share of so many independent rows."""
     middle = share + Z**2 / (2 * size)
     reach = Z * math.sqrt(max(0, share * (1 - share)) / size + Z**2 / (4 * size**2))
-    low, high = (float(it / (1 + Z**2 / size)) for it in (middle - reach, middle + reach))
+    scale = 1 + Z**2 / size
+    low, high = float((middle - reach) / scale), float((middle + reach) / scale)
     return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 

@@ -14,7 +14,6 @@ from roughkit.data.labels import Labels
 from roughkit.data.schema import Schema
 from roughkit.data.table import Table
 from roughkit.errors import InputError, unknown
-from roughkit.io.read import new_rows
 from roughkit.summary import plain
 
 ClassWeight = str | Mapping[Any, float] | None
@@ -119,6 +118,8 @@ class Predictor:
 
     def align(self, data: Any) -> Rows:
         """Read new rows through the schema, for `probabilities` and `explanations`."""
+        from roughkit.io.read import new_rows
+
         return align(self.schema, self.columns, new_rows(data, self.schema), self.attributes)
 
     def are_blank(self, rows: Rows) -> Mask:

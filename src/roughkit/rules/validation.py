@@ -12,7 +12,6 @@ from roughkit.classifiers.performance import HeldOutRule, Performance, assess_pr
 from roughkit.data.labels import Labels
 from roughkit.data.table import Table
 from roughkit.errors import InputError, listing
-from roughkit.io.read import new_rows
 from roughkit.rules.ruleset import Rules
 from roughkit.selection.groups import with_groups
 
@@ -73,6 +72,8 @@ def _jaccard(some: Mask, others: Mask) -> float:
 def validate_on(rules: Rules, training: Table, data: Any, group: Any) -> Performance:
     """Apply the rules to other rows, which are read through the training table's schema."""
     if not isinstance(data, Table):
+        from roughkit.io.read import new_rows
+
         schema = training.schema.needing(rules.attributes)
         data = Table(
             new_rows(data, schema) if isinstance(data, str | PathLike) else data, schema=schema
