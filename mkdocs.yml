@@ -26,6 +26,7 @@ nav:
   - tradeoff.md
   - rules.md
   - deploying.md
+  - dominance.md
   - spaces.md
   - measures.md
   - granules.md

@@ -28,7 +28,7 @@ def generated(size, width, noise, seed=0):
     return X, np.digitize(total, np.quantile(total, [0.25, 0.5, 0.75]))
 
 
-def errors(X, y, ways, seed=0):
+def errors(X, y, ways, folds=10, seed=0):
     """The held-out errors of the default rules, the cover and a tree; and the rule counts."""
     from sklearn.model_selection import GridSearchCV, KFold, cross_validate
     from sklearn.tree import DecisionTreeClassifier
@@ -36,7 +36,7 @@ def errors(X, y, ways, seed=0):
     from roughkit.sklearn import RuleClassifier
 
     alphas, scoring = {"ccp_alpha": [0.03, 0.01, 0.005, 0.002, 0.001, 0]}, "neg_mean_absolute_error"
-    inner, outer = (KFold(k, shuffle=True, random_state=seed) for k in (3, 10))
+    inner, outer = (KFold(k, shuffle=True, random_state=seed) for k in (3, folds))
     tree = GridSearchCV(DecisionTreeClassifier(random_state=0), alphas, cv=inner, scoring=scoring)
     found = [
         cross_validate(it, X, y, cv=outer, scoring=scoring, return_estimator=True)
@@ -80,26 +80,45 @@ def cover(name):
 
 def covers():
     """The time of VC-DomLEM (`prune=False`)"""
-    yield "table", "time", "rules"
+    yield "table", "time", "first call in a process", "rules"
     for name in "windsor", "car", 2000, 20_000:
-        own = measure(cover, name)
-        yield name if name in NAMES else f"generated, {name:,} × 8", own, f"{own.answer:,}"
+        own, first = measure(cover, name), measure(cover, name, once=True)
+        yield name if name in NAMES else f"generated, {name:,} × 8", own, first, f"{own.answer:,}"
 
 
-def reduct(size, noise, **ways):
+def shape(name, size):
+    """Twenty generated columns, and four classes that cut a sum of some of them."""
+    rng = np.random.default_rng(1)
+    X = rng.integers(10, size=(size, 20)) * 1.0 if "whole" in name else rng.normal(size=(size, 20))
+    X += 2 * rng.normal(size=(size, 1)) * ("correlated" in name)
+    total = X[:, : 20 if "all" in name else 5].sum(axis=1)
+    total += total.std() / 3 * rng.normal(size=size) * ("noisy" in name)
+    X[rng.random(X.shape) < 0.03 * ("missing" in name)] = np.nan
+    return X, np.digitize(total, np.quantile(total, [0.25, 0.5, 0.75]))
+
+
+def reduct(name, size, **ways):
     import roughkit as rk
 
-    table = rk.Table(*generated(size, 20, noise))
+    table = rk.Table(*shape(name, size))
     return lambda: len(rk.find_reduct(table, rk.Model(**ways)).attributes)
 
 
 def reducts():
     """A reduct of 20 generated columns, under dominance and under the default model"""
-    yield "rows", "noise", "dominance (columns)", "default (columns)", "ratio", "peak memory"
-    for size, noise in (10_000, 0.5), (100_000, 0), (100_000, 0.5):
-        own, usual = measure(reduct, size, noise, increasing="all"), measure(reduct, size, noise)
+    yield "the decision", "rows", "dominance (columns)", "default (columns)", "ratio", "peak memory"
+    names = (
+        "five",
+        "five, noisy",
+        "five whole numbers",
+        "five correlated",
+        "five, 3% missing",
+        "all",
+    )
+    for name, size in [("five", 10_000), *((it, 100_000) for it in names), ("five", 1_000_000)]:
+        own, usual = measure(reduct, name, size, increasing="all"), measure(reduct, name, size)
         both = (f"{it} ({it.answer})" for it in (own, usual))
-        yield f"{size:,}", noise, *both, ratio(own, usual), f"{own.megabytes:,.0f} MB"
+        yield f"sum of {name}", f"{size:,}", *both, ratio(own, usual), f"{own.megabytes:,.0f} MB"
 
 
 TABLES = quality, covers, reducts

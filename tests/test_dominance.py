@@ -79,6 +79,7 @@ def test_the_worst_rows_come_first_with_their_witnesses(seed, missing):
     for it in found.violations:
         assert (it.conflicts, it.witness in partners[it.row]) == (len(partners[it.row]), True)
         gaps = [abs(naive.rows[y]["d"] - it.label) for y in partners[it.row]]
+        assert it.missing == [a for a in naive.ways if naive.rows[it.row][a] is None]
         assert abs(it.witness_label - it.label) == max(gaps)
 
 

@@ -1,4 +1,4 @@
-"""Two small example tables: a classic one from the literature, and a generated one."""
+"""Small example tables: a classic one from the literature, and two generated ones."""
 
 import numpy as np
 
@@ -111,3 +111,47 @@ def clinic(rows: int = 400, seed: int = 0) -> Table:
         "diagnosis": np.where(glucose >= 7, "diabetes", thyroid),
     }
     return Table(columns, target="diagnosis")
+
+
+def loans(rows: int = 600, seed: int = 0) -> Table:
+    """Generate a table of loan applicants with an ordered decision, for dominance.
+
+    The data is generated, and describes no real person. The `rating` is 'poor', 'fair' or 'good'.
+    It cuts a noisy sum that rises with `income` and with the ordinal `history`, and falls with
+    `debt`. `age` is independent of it.
+
+    Args:
+        rows: The number of rows, at least 1.
+        seed: The seed of the random numbers. The same arguments give the same table.
+
+    Returns:
+        The decision table, in which `history` and `rating` are ordinal.
+
+    Raises:
+        InputError: If `rows` is less than 1, or the seed is not a whole number from 0 to 2³² − 1.
+
+    See Also:
+        `examples.clinic`: generates a table whose classes have no order.
+        `check_monotonicity`: finds the rows that contradict the directions of the attributes.
+
+    Examples:
+        >>> import roughkit as rk
+        >>> loans = rk.examples.loans()
+        >>> loans.attributes, list(loans.classes())
+        (('income', 'debt', 'history', 'age'), ['poor', 'fair', 'good'])
+    """
+    check_count("rows", rows)
+    check_seed(seed)
+    random = np.random.RandomState(seed)
+    orders = {"history": ["defaults", "late", "clean"], "rating": ["poor", "fair", "good"]}
+    income, debt = random.lognormal(3.7, 0.4, rows).round(), random.gamma(3, 8, rows).round()
+    history = random.choice(3, rows, p=[0.15, 0.3, 0.55])
+    total = 3 * np.log(income / 40) - debt / 12 + history + random.normal(0, 0.35, rows)
+    columns = {
+        "income": income,
+        "debt": debt,
+        "history": np.take(orders["history"], history),
+        "age": random.randint(21, 70, rows),
+        "rating": np.take(orders["rating"], np.digitize(total, [-1.5, 0.3])),
+    }
+    return Table(columns, target="rating", ordinal=orders)

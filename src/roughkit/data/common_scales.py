@@ -56,17 +56,17 @@ def suggest_orders(columns: Iterable[Column]) -> list[str]:
     by_scale: dict[str, list[Column]] = defaultdict(list)
     for column in columns:
         is_text = not column.holds_numbers and _FEWEST_LABELS <= len(column.values) <= _MOST_LABELS
-        if is_text and (found := _in_order(column.labels())):
+        if is_text and (found := on_common_scale(column.labels())):
             by_scale[found[0] or str(found[1])].append(column)
     hints = []
     for group in by_scale.values():
-        shared = _in_order(list({label: None for it in group for label in it.labels()}))
+        shared = on_common_scale(list({label: None for it in group for label in it.labels()}))
         if shared and len(group) > 1:
             names = listing((it.name for it in group), 4)
             hints.append(f"{names} look like one ordered scale; if so, give `ordinal={shared[1]}`")
             continue
         for column in group:
-            option = {column.name: (_in_order(column.labels()) or ("", []))[1]}
+            option = {column.name: (on_common_scale(column.labels()) or ("", []))[1]}
             hints.append(f"{column.name} looks ordered; if so, give `ordinal={option}`")
     more = len(hints) - _MOST_HINTS
     return hints[:_MOST_HINTS] + [f"More columns look ordered ({more:,} hints hidden)."] * (
@@ -74,7 +74,7 @@ def suggest_orders(columns: Iterable[Column]) -> list[str]:
     )
 
 
-def _in_order(labels: Sequence[object]) -> tuple[str, list[str]] | None:
+def on_common_scale(labels: Sequence[object]) -> tuple[str, list[str]] | None:
     """The scale that some labels lie on ('' for ranges of numbers), and the labels in order."""
     texts = list(map(str, labels))
     words = [" ".join(text.lower().replace("_", " ").split()) for text in texts]

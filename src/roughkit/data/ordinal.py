@@ -9,6 +9,7 @@ import numpy as np
 
 from roughkit.arrays import Mask
 from roughkit.data.column import Column
+from roughkit.data.common_scales import on_common_scale
 from roughkit.data.encode import encode_values, relabelled
 from roughkit.data.labels import Labels
 from roughkit.data.scale import is_temporal
@@ -94,15 +95,16 @@ def as_ordinal(column: Column, levels: Sequence[Any] | None) -> Column:
     )
 
 
-def check_ordered(column: Column, role: str) -> None:
-    """Refuse a column that holds neither numbers nor ranks."""
+def check_ordered(column: Column, role: str, otherwise: str = "") -> None:
+    """Refuse a column that holds neither numbers nor ranks. `otherwise` adds a second remedy."""
     if column.holds_numbers:
         return
     labels = list(map(str, column.categories or column.labels()))
-    example = {column.name: labels if len(labels) <= _MOST_SUGGESTED else ["LOW", "HIGH"]}
+    labels = labels if len(labels) <= _MOST_SUGGESTED else ["LOW", "HIGH"]
+    example = {column.name: (on_common_scale(labels) or ("", labels))[1]}
     raise InputError(
         f"{role} {column.name!r} has no order; "
-        f"give one as in `ordinal={example!r}`, with the labels arranged lowest first"
+        f"give one as in `ordinal={example!r}`, with the labels arranged lowest first{otherwise}"
     )
 
 

@@ -175,14 +175,15 @@ def verdicts(found: Findings) -> TextTable:
 def on_reduct(reduct: Reduct, assessment: Assessment | None) -> list[TextTable | str]:
     """The technical account of a reduct. Its in-sample figure stands beside the chance level."""
     shares = (
-        f"Certain rows are {reduct.certainty()}. In-sample, {percent(reduct.dependency)} of "
-        f"the rows{' by weight' * reduct.weighted} are certain with this set, and "
-        f"{percent(reduct.full_dependency)} with all columns."
+        f"The certain rows are those {reduct.certainty()}. In-sample, "
+        f"{percent(reduct.dependency)} of the rows{' by weight' * reduct.weighted} are certain "
+        f"with this set, and {percent(reduct.full_dependency)} with all columns."
     )
-    terms = (
-        "A core column cannot be made up for by all the others together. Numbers within the radius "
-        "look alike, unless a cut lies between them."
-    )
+    terms = "A core column cannot be made up for by all the others together."
+    if reduct.radii:
+        terms += " Numbers within the radius look alike, unless a cut lies between them."
+    if reduct.directions:
+        terms += " The directions hold for the reduct alone, not for the held-out scores."
     return [
         *reduct.claims()[not reduct.attributes :],
         shares + (f" {assessment.chance()}" if assessment else ""),

@@ -11,7 +11,7 @@ from roughkit.approximation.unions import Union, cones, lower_union, unions_of
 from roughkit.arrays import Integers
 from roughkit.data.names import Names
 from roughkit.data.table import Table, check_table
-from roughkit.errors import InputError
+from roughkit.errors import InputError, listing
 from roughkit.execution import threads
 from roughkit.relations.dominance import DOWN, UP
 from roughkit.relations.model import Model
@@ -57,12 +57,14 @@ class Violation:
         witness: The one of those rows whose decision differs most. Of several, it is the one with
             the fewest conflicts itself.
         witness_label: That row's decision.
+        missing: The attributes that are missing in `row`. They constrain neither of its cones, and
+            so can be the cause of its conflicts.
 
     Examples:
         >>> import roughkit as rk
         >>> table = rk.Table({"income": [1, 2, 3, 4], "rating": [1, 1, 1, 0]}, target="rating")
         >>> rk.check_monotonicity(table, model=rk.Model(increasing="all")).violations[0]
-        Violation(row=3, label=0, conflicts=3, witness=0, witness_label=1)
+        Violation(row=3, label=0, conflicts=3, witness=0, witness_label=1, missing=[])
     """
 
     row: int
@@ -70,6 +72,7 @@ class Violation:
     conflicts: int
     witness: int
     witness_label: Any
+    missing: list[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,14 +121,17 @@ class Monotonicity(Summarized):
                 str(it.label),
                 f"{it.conflicts:,}",
                 f"row {it.witness}: {it.witness_label}",
+                listing(it.missing, 3),
             ]
             for it in self.violations[:_SHOWN]
         ]
+        header = ["row", self.target, "conflicts", "for example", "missing"]
+        width = 5 if any(it[-1] for it in worst) else 4
         parts: list[TextTable | str] = [
             TextTable([self.target, "rows", "lower", "upper", "accuracy"], unions),
             f"Rows that break monotonicity: {self.conflicting:,}."
             + " The worst are:" * bool(worst),
-            TextTable(["row", self.target, "conflicts", "for example"], worst),
+            TextTable(header[:width], [it[:width] for it in worst]),
             *[
                 f"A conflict is a row that is as good but has a lower {self.target}, "
                 "or one that is as bad but has a higher one."
@@ -228,4 +234,5 @@ def _violation(granules: TableGranulation, conflicts: Integers, row: int) -> Vio
         table.objects[pair].tolist(),
         table.required_decision().cells(pair),
     )
-    return Violation(number, label, int(conflicts[x]), witness, other)
+    missing = [it.name for it in table.attribute_columns() if not it.codes[row]]
+    return Violation(number, label, int(conflicts[x]), witness, other, missing)

@@ -273,15 +273,15 @@ class Reduct(Summarized):
         """Say what the positive region is.
 
         Returns:
-            Words that define the certain rows, such as "rows that look like no other row".
+            Words that complete "the rows", such as "that look like no other row".
         """
         if self.directions:
             return (
-                f"rows for which no row that is as good has a lower {self.target}, "
+                f"for which no row that is as good has a lower {self.target}, "
                 "and none that is as bad a higher one"
             )
         other = "other row" if self.target is None else f"row with another {self.target}"
-        return f"rows that look like no {other}"
+        return f"that look like no {other}"
 
     def claims(self) -> list[str]:
         """State what is proved about the reduct.
@@ -339,7 +339,7 @@ class Reduct(Summarized):
         lines = [
             "explained: the share of what all columns tell, counting down to this one"
             + ("; ~ is estimated from a sample." if any(s.estimated for s in self.steps) else "."),
-            f"certain: {self.certainty()}; {percent(self.full_dependency)} with all columns.",
+            f"certain: rows {self.certainty()}; {percent(self.full_dependency)} with all columns.",
         ]
         lines = ["These shares are in-sample.", *lines[self._is_numeric :]]
         if set(self.core) & set(self.attributes):

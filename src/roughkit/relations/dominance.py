@@ -81,7 +81,7 @@ def directions_of(table: Table, increasing: Criteria, decreasing: Criteria) -> d
         if not (column := table.column(name)).numeric:
             if column.holds_numbers:
                 raise InputError(f"{name!r} is nominal, so it has no order; make it `numeric`")
-            check_ordered(column, "the column")
+            check_ordered(column, "the column", ", or give it no direction")
     return directions | {table.decision.name: UP}
 
 

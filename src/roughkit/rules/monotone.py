@@ -47,7 +47,7 @@ class MonotoneRules(Rules):
         shares, masses = _by_union(np.array([self.priors, self.priors * self.class_weights]))
         ratios = masses / shares * (1 - shares) / (self.priors @ self.class_weights - masses)
         unions = np.minimum(_by_union(probabilities), 1)
-        return _by_class(unions * ratios / (unions * ratios + 1 - unions))
+        return _by_class(unions * ratios / (unions * ratios + (1 - unions)))
 
     def best(self, probabilities: Floats) -> Integers:
         """The median class, which has the least expected error in ranks."""

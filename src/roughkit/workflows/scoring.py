@@ -51,6 +51,7 @@ class Predictions(Summarized):
         self.possible[blank] = True
         self.decisions = np.where(blank, DEFERRED, sole(self.possible))
         self._is_even = np.ptp(predictor.class_weights) > 0
+        self._is_median = predictor.is_monotone and len(self.classes) > 2
         self.reasons = None
         if explain:
             explanations = predictor.explanations(rows) if rows.size else []
@@ -125,6 +126,7 @@ class Predictions(Summarized):
         parts += [
             "Probabilities are at the true class shares; the best guess counts rare classes up."
         ] * bool(self._is_even)
+        parts += ["The best guess is the median class, not the likeliest."] * self._is_median
         return Summary(f"Predicted {self.target} for {counted(size, 'row')}", parts)
 
 
