@@ -16,6 +16,7 @@ SUITES = (
     "tradeoff",
     "classifiers",
     "dominance",
+    "fuzzy",
     "everything",
     "scale",
     "cluster",

@@ -15,15 +15,29 @@ from sklearn.utils import estimator_checks
 from roughkit.sklearn import (
     BireductClassifier,
     CorrelationClustering,
+    Discretizer,
+    FuzzyRoughClassifier,
+    FuzzyRoughRegressor,
     GranuleNeighborsClassifier,
     RoughSelector,
     RuleClassifier,
     ThreeWayClassifier,
 )
 
-CLASSIFIERS = [RuleClassifier(), BireductClassifier(20), GranuleNeighborsClassifier()]
+CLASSIFIERS = [
+    RuleClassifier(),
+    BireductClassifier(20),
+    GranuleNeighborsClassifier(),
+    FuzzyRoughClassifier(),
+]
 SELECTORS = [RoughSelector(), RoughSelector("reduct")]
-ESTIMATORS = [*SELECTORS, *CLASSIFIERS, CorrelationClustering(0.15, 0.3)]
+ESTIMATORS = [
+    *SELECTORS,
+    *CLASSIFIERS,
+    CorrelationClustering(0.15, 0.3),
+    FuzzyRoughRegressor(),
+    Discretizer(),
+]
 
 
 def frame(rows=200):

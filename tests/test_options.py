@@ -116,6 +116,8 @@ FLAGS = {
     "method": ["bireducts"], "class-weight": ["none", "balanced"], "error": [0.5],
     "losses": ["l.csv"], "explain": [None], "no-prune": [None], "budget": [0], "estimator": ["knn"],
     "details": [None], "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
+    "fuzzy": ["product"], "scale": ["range"], "implicator": ["kleene-dienes"],
+    "search": ["forward"],
 }  # fmt: skip
 
 
@@ -194,6 +196,7 @@ CALLS = {
     "density_peaks": [(TABLE,), (SPACE,)],
     "discernibility_function": [(SMALL,)],
     "discernibility_matrix": [(SMALL,)],
+    "discretize": [(SMALL,)],
     "find_bireduct": [(SMALL, [*range(60), "a", "b", "k"])],
     "find_counterexample": [(lambda it: len(it.universe) < 8,)],
     "find_reduct": [(WITH_DEGREES,)],
@@ -211,6 +214,7 @@ CALLS = {
     "report_html": [(SMALL, REDUCT)],
     "sample_bireducts": [(SMALL,)],
     "select_attributes": [(TABLE,)],
+    "select_instances": [(SMALL,)],
     "shortest_reduct": [(TABLE,)],
     "significance": [(SMALL,)],
     "space_distance": [(SPACE, OTHER)],
@@ -228,7 +232,8 @@ ARGUMENTS = {
     "time_limit": [1e-9], "preserve": ["dependency", "entropy", "boundary"], "object": [3],
     "sets": [[{1}]], "group": ["g", "k"], "seed": [1, 2, 3], "levels": [(0.2, 0.8), (0.95, 1)],
     "laws": [[]], "similar": [0.3], "different": [0.9, 0.1], "distance": ["rms"],
-    "method": ["select", "reduct"], "folds": [3], "attributes": ["a"], "clusters": [7],
+    "method": ["select", "reduct", "discernibility"], "folds": [3],
+    "attributes": ["a"], "clusters": [7],
     "cutoff": [0.5], "kernel": ["count"], "concept": [{1, 2, 40}], "membership": ["mu"],
     "largest": [5], "samples": [1], "require": ["k"], "relative": [True], "prune": [False],
     "count": [True], "beta": [0.3], "j": [[1]], "draws": [9], "checks": [(REDUCT,)],
@@ -244,6 +249,9 @@ ARGUMENTS = {
     "max_rules": [1], "max_conditions": [1], "min_support": [25], "cross_validate": [True],
     "test": [TABLE], "class_weight": [{"p": 9}], "budget": [0], "estimator": ["knn"],
     "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
+    "fuzzy": ["product"], "scale": ["range"], "implicator": ["kleene-dienes"],
+    "search": ["forward"],
+    "cuts": [{"b": [0]}],
 }  # fmt: skip
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none

@@ -104,3 +104,7 @@ from .workflows.validate import Validation as Validation
 from .workflows.validate import cross_validate as cross_validate
 
 __version__: str
+from .approximation.fuzzy import FuzzySpace as FuzzySpace
+from .approximation.space import FuzzyApproximation as FuzzyApproximation
+from .preprocessing.discretize import discretize as discretize
+from .preprocessing.instances import select_instances as select_instances

@@ -1,6 +1,7 @@
 """Greedy forward search over attributes, and the pruning of redundant ones."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +39,10 @@ class State:
         """A value for adding each candidate, higher being better. Only their order matters."""
         raise NotImplementedError
 
+    def rises(self, candidates: Integers) -> Floats:
+        """By exactly how much each candidate raises the score, if the state has one."""
+        raise NotImplementedError
+
     def pair_gains(self, candidates: Integers, gains: Array) -> Array | None:
         """What each gains with its best partner, or None if there is no two-step look-ahead."""
         return None
@@ -68,6 +73,37 @@ def grow[AnyState: State](
         chosen.append(best)
         state, left = state.add([best]), left[left != best]
     return chosen, state
+
+
+def forward(state: State, candidates: Sequence[int]) -> tuple[list[int], bool]:
+    """The published forward search: add the candidate that raises the score most, while one does.
+
+    Ties go to the earlier column. Returns the attributes in turn, and whether they reach the goal.
+    """
+    start = _Forward(state, np.array(candidates, np.int64))
+    chosen, last = grow(start, candidates, lambda it: np.zeros(len(it)))
+    return chosen, last.inner.reached
+
+
+class _Forward(State):
+    """A state whose search also ends when none of the attributes that are left raises the score."""
+
+    def __init__(self, inner: State, left: Integers) -> None:
+        self.inner, self._left = inner, left
+
+    def add(self, attributes: Sequence[int]) -> Self:
+        return type(self)(self.inner.add(attributes), self._left[self._left != attributes[0]])
+
+    @cached_property
+    def _rises(self) -> Floats:
+        return self.inner.rises(self._left)
+
+    @property
+    def reached(self) -> bool:
+        return self.inner.reached or bool(self._rises.max() <= 0)
+
+    def gains(self, candidates: Integers) -> Array:
+        return self._rises
 
 
 def pick(candidates: Integers, gains: Sequence[Array], merit: Merit) -> int:

@@ -5,6 +5,7 @@ from .bits import SetFamily as SetFamily
 from .cones import DominanceModel as DominanceModel
 from .cones import Side as Side
 from .conflicts import Conflicts as Conflicts
+from .containment import contained_in as contained_in
 from .dask.table import spread_table as spread_table
 from .dask.workers import using_dask as using_dask
 from .discernibility import absorb as absorb
@@ -17,6 +18,8 @@ from .distinct import merge_rows as merge_rows
 from .distinct import repeat_beyond_chance as repeat_beyond_chance
 from .distinct import unmerged_rows as unmerged_rows
 from .domlem import dominance_rules as dominance_rules
+from .fitting import cuts_by_entropy as cuts_by_entropy
+from .graded import GradedModel as GradedModel
 from .granulation import Granulation as Granulation
 from .granulation import PartialPartition as PartialPartition
 from .granulation import Partition as Partition
@@ -27,6 +30,7 @@ from .ordering import start_walk as start_walk
 from .overlaps import granule_distances as granule_distances
 from .overlaps import pairs_apart as pairs_apart
 from .randomized import RandomizedSearch as RandomizedSearch
+from .shortfall import Shortfall as Shortfall
 from .soft import MOST_SOFT_ROWS as MOST_SOFT_ROWS
 from .soft import SoftGranules as SoftGranules
 from .voting import MemberCounter as MemberCounter

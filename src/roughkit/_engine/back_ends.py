@@ -13,6 +13,7 @@ from roughkit._engine.matrix import MATRICES_AT_ONCE, BitMatrix
 from roughkit._engine.partition import PartitionGranulation
 from roughkit.arrays import Integers, Mask
 from roughkit.data.table import Table, check_table
+from roughkit.errors import InputError
 from roughkit.execution import current_workers
 from roughkit.machine import check_memory
 from roughkit.relations.model import Model
@@ -34,6 +35,11 @@ def fit_model(
     """
     check_table(table)
     model, workers = model or Model(), current_workers()
+    if model.fuzzy:
+        raise InputError(
+            "`fuzzy` applies to approximations, to one reduct and to significance; "
+            "this needs rows that are either alike or not"
+        )
     is_local = model.joint or model.is_dominance or table.relative_weights is not None
     if distribute and workers and table.attributes and not is_local:
         from roughkit._engine.dask.fitted import DistributedModel

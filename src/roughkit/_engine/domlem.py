@@ -126,9 +126,9 @@ def _cover(union: _Union, lower: Mask) -> _Found:
     scratch = _Scratch(union.masses.copy(), seeds, failures, np.empty((most + 1, 3), np.int64))
     step = int(np.clip(_CELLS_PER_CALL // (size * (1 + width)), 1, _RULES_PER_CALL))
     goal, times, parts = lower.copy(), np.zeros(size, np.int32), list[Any]()
-    covers = np.empty((step, size), bool)
+    covers, total = np.empty((step, size), bool), int(np.count_nonzero(lower))
     while not parts or goal.any():
-        report("Inducing rules", np.count_nonzero(lower & ~goal), np.count_nonzero(lower))
+        report("Inducing rules", total - int(np.count_nonzero(goal)), total)
         found = _Found(*(np.empty((step, it), np.int64) for it in (width, width, 2)))
         count = _grow_rules(union, goal, scratch, found, covers, times)
         parts.append([*(it[:count] for it in found), bits.pack(covers[:count] & lower)])

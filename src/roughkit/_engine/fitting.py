@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from roughkit._engine.distinct import codes_at, implicit_decision
+from roughkit._engine.distinct import codes_at, implicit_decision, merge_rows
 from roughkit._engine.encoded import EncodedRows
 from roughkit._engine.intervals import (
     EXCEPTIONS,
@@ -105,12 +105,21 @@ class FittedColumns:
                 radii[numeric] = np.minimum(self._model.delta * ranges, _LARGEST_RADIUS)
         for a, radius in self._among(self.options.radii):
             radii[a] = min(radius * self.units[a], _LARGEST_RADIUS)
+        own_cuts = self._among(self.options.cuts)
+        for a, _ in own_cuts:
+            radii[a] = _LARGEST_RADIUS if np.isnan(radii[a]) else radii[a]
         unstated = numeric[np.isnan(radii[numeric])]
         radii[unstated] = radii_from_data(self.values, unstated)
         for a in (a for a in odd if outgrows_floats(self.columns[a].values)):
             numbers[starts[a] + 1 : starts[a + 1]] = packed(self.columns[a].values, radii.item(a))
         with_cuts = NONE if self.columns[-1].numeric or not self._has_decision else unstated
-        return radii, find_cuts(self.values, codes, with_cuts)
+        cut_below = find_cuts(self.values, codes, with_cuts)
+        for a, cuts in own_cuts:
+            below = np.array([self.columns[a].count_up_to(it.place) for it in cuts], np.int64)
+            cut_below[
+                starts[a] + 1 + below[(below > 0) & (below < len(self.columns[a].values))]
+            ] = True
+        return radii, cut_below
 
     def _relate(self, codes: Codes, side: int) -> AttributeRelations:
         """Each column's relation. Under a joint model, the operator is not applied yet."""
@@ -160,6 +169,9 @@ class FittedColumns:
             column = self.columns[a]
             bare = column._replace(codes=NONE, values=NONE, counts=NONE)
             cuts[column.name].append(Cut(bare, *column.values[code - 2 : code]))
+        if self._model.delta is None:
+            for name in self.options.cuts.keys() - self.options.radii.keys():
+                radii.pop(name, None)
         ordinal = [it.name for it in self.columns if it.levels]
         temporal, directions = (
             [self.columns[a].name for a in self._temporal],
@@ -169,6 +181,15 @@ class FittedColumns:
             it.name: directions[it.name] for it in self.columns[:-1] if it.name in directions
         }
         return Thresholds(radii, cuts, temporal, ordinal, criteria)
+
+
+def cuts_by_entropy(table: Table) -> list[Integers]:
+    """The default model's cuts: for each numeric attribute, the codes just above them."""
+    columns = [*(it for it in table.attribute_columns() if it.numeric), table.required_decision()]
+    codes = codes_at(columns, merge_rows(table, table.decision).first)
+    values = concatenate_values(columns, codes)
+    cut_below = find_cuts(values, codes, np.arange(len(columns) - 1))
+    return list(map(np.flatnonzero, np.split(cut_below, values.starts[1:-1])[:-1]))
 
 
 def _intervals_of(relation: AttributeRelation, column: Column) -> Integers | None:

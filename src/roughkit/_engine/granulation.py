@@ -13,6 +13,13 @@ from roughkit.execution import report
 _BLOCK_BITS = 1 << 26
 
 
+def least_by(labels: Integers, degrees: Floats) -> Floats:
+    """For each label, the least of its objects' degrees, which are at most 1."""
+    least = np.ones(labels.max() + 1)
+    np.minimum.at(least, labels, degrees)
+    return least
+
+
 class Granulation:
     """A granule for each of n objects, which are numbered from 0.
 
@@ -59,6 +66,16 @@ class Granulation:
             for xs, sets in self.blocks()
         )
         return float(sum(parts))
+
+    def least(self, degrees: Floats) -> Floats:
+        """The least of some degrees from 0 to 1 in each granule; 1 if the granule is empty."""
+        order = np.argsort(degrees)
+        rising, found = np.append(degrees[order], 1), []
+        for xs, sets in self.blocks():
+            flags = np.ones((len(xs), len(self) + 1), bool)
+            flags[:, :-1] = bits.unpack(sets, len(self)).take(order, axis=1)
+            found.append(rising[flags.argmax(axis=1)])
+        return np.concatenate(found)
 
     def diagonal(self) -> Mask:
         """Which objects are in their own granule."""
@@ -151,6 +168,10 @@ class Partition(Granulation):
         up_to = np.cumsum(own) - (np.cumsum(sizes) - sizes)[labels]
         return 2 * float(np.sum(degrees[order] * own * (2 * up_to - own - sizes[labels])))
 
+    def least(self, degrees: Floats) -> Floats:
+        """The least of some degrees from 0 to 1 in each object's block."""
+        return least_by(self.labels, degrees)[self.labels]
+
     def diagonal(self) -> Mask:
         """Every object is in its own block."""
         return np.ones(len(self), bool)
@@ -218,6 +239,10 @@ class Merged(Granulation):
         """The sum of the weights over the granule of each row, or of each of `xs`."""
         totals = self.inner.weigh(np.bincount(self.merged, weights))
         return totals[self.merged if xs is None else self.merged[xs]]
+
+    def least(self, degrees: Floats) -> Floats:
+        """The least of some degrees from 0 to 1 in each row's granule."""
+        return self.inner.least(least_by(self.merged, degrees))[self.merged]
 
     def diagonal(self) -> Mask:
         """A row is always in its own granule."""

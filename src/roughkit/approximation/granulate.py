@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from roughkit._engine import Partition, TableGranulation, fit_model, merge_rows
-from roughkit.approximation.space import Space
+from roughkit.approximation.fuzzy import FuzzySpace
+from roughkit.approximation.space import FuzzyApproximation, Space
 from roughkit.approximation.unions import consistent, lower_of_rows
 from roughkit.approximation.universe import Objects, Universe, degrees_of
 from roughkit.arrays import Floats, Mask
@@ -16,7 +17,7 @@ from roughkit.execution import threads
 from roughkit.relations.model import ColumnOptions, Model
 
 
-def granulate(table: Table, attributes: Names = None, model: Model | None = None) -> Space:
+def granulate(table: Table, attributes: Names = None, model: Model | None = None) -> Any:
     """Build the approximation space of a table under a set of attributes.
 
     The granule of a row x holds the rows that the attributes do not discern from x. On nominal
@@ -30,7 +31,8 @@ def granulate(table: Table, attributes: Names = None, model: Model | None = None
         model: The model that relates the rows. The default is `Model()`.
 
     Returns:
-        A `TableSpace`. Its objects are the row numbers in `table.objects`.
+        A `TableSpace`. Its objects are the row numbers in `table.objects`. A fuzzy model gives a
+        `FuzzySpace`, or with the operator V1 the crisp `Space` of its containment neighborhoods.
 
     Raises:
         InputError: If `table` is not a `Table`, a name is not one of its attributes, the model does
@@ -60,7 +62,11 @@ def granulate(table: Table, attributes: Names = None, model: Model | None = None
     """
     check_table(table)
     with threads():
-        return TableSpace(table, table.keeping(attributes).attributes, model or Model())
+        names, model = table.keeping(attributes).attributes, model or Model()
+        if not model.fuzzy:
+            return TableSpace(table, names, model)
+        space = FuzzySpace(table, names, model)
+        return space.containment() if model.neighborhood == "V1" else space
 
 
 class TableSpace(Space):
@@ -201,6 +207,21 @@ class TableSpace(Space):
         refuse_options(why, type=type != 1, precision=precision != 1)
         with threads():
             return lower_of_rows(self.scored, concept)
+
+    def approximate_fuzzy(self, concept: Any) -> FuzzyApproximation:
+        """Approximate a fuzzy concept, as `Space.approximate_fuzzy` does.
+
+        Args:
+            concept: A class, a set of rows, or a degree for each row.
+
+        Returns:
+            Each row's two degrees.
+
+        Raises:
+            InputError: If the concept is invalid, or the model is one of dominance.
+        """
+        self.model.check_plain("a fuzzy concept")
+        return super().approximate_fuzzy(concept)
 
     def dependency(self, classes: Iterable[Objects] | None = None) -> float:
         """Compute the dependency of the decision on the space's attributes.

@@ -16,7 +16,15 @@ from roughkit.errors import InputError, check_choice, listing
 from roughkit.execution import threads
 from roughkit.relations.attribute import SLACK
 from roughkit.relations.operators import as_typed, at_least
-from roughkit.summary import Summarized, Summary, TextTable, counted, in_order, spell_set
+from roughkit.summary import (
+    Summarized,
+    Summary,
+    TextTable,
+    WithArrays,
+    counted,
+    in_order,
+    spell_set,
+)
 
 _SHOWN_GRANULES = 12
 
@@ -64,6 +72,52 @@ class Approximation(Summarized):
         accuracy = "The set is empty" if self.accuracy is None else f"Accuracy {self.accuracy:.4g}"
         title = f"{accuracy}: {'definable' if self.definable else 'rough'}"
         return Summary(title, [TextTable(["region", "size", "objects"], rows)])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FuzzyApproximation(WithArrays):
+    """The approximations of a concept, as a degree from 0 to 1 for each object.
+
+    Attributes:
+        objects: The objects, in the order of the two arrays.
+        lower: Each object's degree in the lower approximation.
+        upper: Its degree in the upper approximation.
+        accuracy: The sum of the first over the sum of the second, or None if that is 0.
+
+    Examples:
+        >>> import roughkit as rk
+        >>> found = rk.Space.from_partition(["a", "a", "b"]).approximate_fuzzy([0.2, 0.6, 1.0])
+        >>> found.lower.tolist(), found.upper.tolist()
+        ([0.2, 0.2, 1.0], [0.6, 0.6, 1.0])
+    """
+
+    objects: list[Any]
+    lower: Floats
+    upper: Floats
+    accuracy: float | None
+
+    def summary(self) -> Summary:
+        """Describe the approximation for display.
+
+        Returns:
+            The accuracy, and the degrees of the first 12 objects.
+        """
+        first = zip(self.objects[:_SHOWN_GRANULES], self.lower, self.upper, strict=False)
+        rows = [[str(x), f"{low:.3f}", f"{high:.3f}"] for x, low, high in first]
+        hidden = len(self.objects) - len(rows)
+        return Summary(
+            "The concept is empty" if self.accuracy is None else f"Accuracy {self.accuracy:.4g}",
+            [
+                TextTable(["object", "lower", "upper"], rows),
+                *[f"{counted(hidden, 'more object')} hidden; `to_dict()` has all."] * bool(hidden),
+            ],
+        )
+
+
+def with_degrees(objects: Universe, lower: Floats, upper: Floats) -> FuzzyApproximation:
+    """The result for two approximations. Objects count by their weight in its accuracy."""
+    low, high = (float(objects.weights @ it) for it in (lower, upper))
+    return FuzzyApproximation(objects.labels(), lower, upper, low / high if high else None)
 
 
 class Space(Summarized):
@@ -403,6 +457,25 @@ class Space(Summarized):
             accuracy=accuracy(self.objects, concept, lower, upper),
             definable=bool((lower == concept).all() and (upper == concept).all()),
         )
+
+    def approximate_fuzzy(self, concept: Any) -> FuzzyApproximation:
+        """Approximate a fuzzy concept, by the least and the greatest degree in each granule.
+
+        It takes time linear in the objects for a partition, and quadratic otherwise.
+
+        Args:
+            concept: Anything that `membership` takes, such as a degree for each object.
+
+        Returns:
+            Each object's two degrees. An empty granule gives 1 and 0.
+
+        Raises:
+            InputError: If an object is unknown, or a degree is not from 0 to 1.
+        """
+        degrees = self.membership(concept)
+        with threads():
+            lower, upper = self.granulation.least(degrees), -self.granulation.least(-degrees)
+        return with_degrees(self.objects, lower, np.maximum(upper, 0))
 
     def local_dependency(self, objects: Objects) -> float:
         """Compute the local dependency of one class X, which is |lower(X)| / |X|.

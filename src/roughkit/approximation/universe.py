@@ -95,7 +95,8 @@ class Universe:
         for at in np.flatnonzero((degrees != 0) & (degrees != 1))[:1]:
             raise InputError(
                 f"object {self._labels.item(at)!r} has the degree {degrees[at]:g}, "
-                "but this needs a crisp set: give degrees of 0 and 1, or a set of objects"
+                "but this needs a crisp set: give degrees of 0 and 1, or a set of objects; "
+                "or use approximate_fuzzy"
             )
         return degrees == 1
 

@@ -35,12 +35,12 @@ class Calibration(NamedTuple):
 
 
 def calibration_rows(
-    order: Integers, classes: Array, weights: Floats | None
+    order: Integers, classes: Array, weights: Floats | None, most: int = _MOST_ROWS
 ) -> tuple[Integers, Floats]:
     """The first rows of each class in some order, with weights that restore its share."""
     totals, sizes = np.bincount(classes, weights), np.bincount(classes)
     by_class = order[np.argsort(classes[order], kind="stable")]
     turns = np.arange(len(order)) - (np.cumsum(sizes) - sizes).repeat(sizes)
-    rows = by_class[turns < max(_FEWEST_PER_CLASS, _MOST_ROWS // len(sizes))]
+    rows = by_class[turns < max(_FEWEST_PER_CLASS, min(most, _MOST_ROWS) // len(sizes))]
     own = np.ones(len(rows)) if weights is None else weights[rows]
     return rows, own * (totals / np.bincount(classes[rows], own))[classes[rows]]

@@ -13,12 +13,10 @@ from roughkit.data.stored import table_from_data, table_to_data
 from roughkit.data.table import Table
 from roughkit.errors import check_count
 from roughkit.execution import map_slices
-from roughkit.relations.gower import Gower
+from roughkit.relations.gower import DEVIATIONS, Gower
 from roughkit.summary import percent, printable
 
 NEIGHBOURS = 5
-_DEVIATIONS = 3.0
-"""Numbers this many standard deviations apart differ as much as two categories do."""
 _DISTANCES_AT_ONCE = 1 << 20
 
 
@@ -56,9 +54,7 @@ class NearestGranules(Predictor):
 
     def _index(self, table: Table, neighbours: int, granule_size: int) -> None:
         self._table, self.columns = table, [it.without_rows() for it in table.attribute_columns()]
-        self._gower = Gower(
-            table.attribute_columns(), len(table), squared=False, deviations=_DEVIATIONS
-        )
+        self._gower = Gower(table.attribute_columns(), len(table), squared=False, scale="sd")
         self._neighbours, self._size = min(neighbours, len(table)), granule_size
         decision = table.required_decision()
         self._classes = np.eye(len(decision.values))[decision.codes - 1]
@@ -82,7 +78,7 @@ class NearestGranules(Predictor):
         for a in (a for a, column in enumerate(self.columns) if column.numeric):
             known = gower.scaled_values(a)
             nearest = known[np.searchsorted(known[1:] / 2 + known[:-1] / 2, points[a])]
-            np.clip(points[a], nearest - 1 / _DEVIATIONS, nearest + 1 / _DEVIATIONS, out=points[a])
+            np.clip(points[a], nearest - 1 / DEVIATIONS, nearest + 1 / DEVIATIONS, out=points[a])
         return points
 
     def _probabilities(self, rows: Rows) -> Floats:

@@ -1,7 +1,7 @@
 """`roughkit approximate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import roughkit as rk
 from roughkit.cli import options
@@ -19,6 +19,7 @@ def run(
     *,
     concept: options.Text = None,
     objects: options.Names = None,
+    membership: str | None = None,
     attributes: options.Names = None,
     type: int = 1,
     precision: float = 1,
@@ -37,6 +38,8 @@ def run(
             --increasing or --decreasing and no concept, it gives all unions, and the rows that
             break monotonicity most.
         objects: Or the objects: row numbers from 0, or the labels of a relation.
+        membership: Or a column of degrees from 0 to 1, which is then no attribute. With this or
+            --fuzzy, each row gets a degree in both approximations.
         attributes: The columns that make the granules; by default, all.
         type: The type of approximation: 1, 2 or 3.
         precision: For type 1: the share of a granule that must lie in the set.
@@ -44,34 +47,36 @@ def run(
         granules: Use the granules of `roughkit cluster`, and compare the classical pair with the
             pair through representatives. --similar, --different and a .gr FILE imply it.
     """
-    of_all_unions = (model.increasing or model.decreasing) and concept is None and objects is None
-    if of_all_unions:
-        why = "does not apply to all unions at once; give one as --concept"
-        options.refuse(why, plot=plot)
-        options.refuse(
-            "does not apply under dominance",
-            similarity,
-            type=type != 1,
-            precision=precision != 1,
-            relation=relation,
-            granules=granules,
+    given = sum(it is not None for it in (concept, objects, membership))
+    of_all_unions = (model.increasing or model.decreasing) and not given
+    is_graded = membership is not None or (
+        model.fuzzy and (model.neighborhood or "N1").upper() == "N1"
+    )
+    if of_all_unions or is_graded:
+        why = "does not apply to " + ("degrees" if is_graded else "all unions at once")
+        crisp = {"type": type != 1, "precision": precision != 1, "plot": plot}
+        options.refuse(why, similarity, **crisp, relation=relation, granules=granules)  # type: ignore[arg-type]
+    if given != 1 and not of_all_unions:
+        raise InputError(
+            "give either --concept CLASS or --objects 0,2, or else --membership COLUMN"
         )
-    elif (concept is None) == (objects is None):
-        raise InputError("give either --concept CLASS or --objects 0,2")
 
     picture = Plot(plot, file, model.tolerances)
 
     def work() -> Summarized:
+        from roughkit.approximation.universe import with_concept
         from roughkit.io.pairs import is_graph
 
         chosen: Objects
-        space: rk.Space
+        space: Any
         clustered = granules or is_graph(file) or similarity != options.SIMILARITY
         if clustered:
             why = "does not apply to the granules of a clustering"
             options.refuse(why, model, type=type != 1, precision=precision != 1)
         if relation or is_graph(file):
-            table.refuse_for_pairs(file, concept=concept, attributes=attributes, plot=plot)
+            table.refuse_for_pairs(
+                file, concept=concept, membership=membership, attributes=attributes, plot=plot
+            )
             options.refuse("does not apply to pairs", model, but=["neighborhood", "beta"])
             if clustered:
                 space = rk.cluster(
@@ -81,7 +86,8 @@ def run(
                 (built := model.build()).check_beta()
                 space = _read_relation(file, table).neighborhoods(built.neighborhood, built.beta)
         else:
-            data = table.read(file, needs_target=objects is None)
+            data = table.read(file, needs_target=objects is None and membership is None)
+            data, degrees = with_concept(data, None, membership)
             options.note_weights(data)
             names = None if attributes is None else options.split(attributes, data.columns)
             if of_all_unions:
@@ -90,11 +96,16 @@ def run(
                 space = rk.cluster(data.keeping(names), **vars(similarity))
             else:
                 space = rk.granulate(data, names, model.build())
+        if membership is not None:
+            is_fuzzy = isinstance(space, rk.FuzzySpace)
+            return space.approximate(degrees) if is_fuzzy else space.approximate_fuzzy(degrees)
         if concept is None:
             labels = {str(label): label for label in space.universe}
             chosen = {labels.get(text, text) for text in options.split(objects)}
         else:
             chosen = data.concept(concept)
+        if isinstance(space, rk.FuzzySpace):
+            return space.approximate(chosen)
         found = (
             space.compare_pairs(chosen)
             if isinstance(space, rk.Granules)

@@ -1,6 +1,7 @@
 """`roughkit fit`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -18,11 +19,13 @@ _ESTIMATORS = {
     "rules": "RuleClassifier",
     "bireducts": "BireductClassifier",
     "neighbors": "GranuleNeighborsClassifier",
+    "fuzzy": "FuzzyRoughClassifier",
 }
 _MODEL_OPTIONS: dict[str, Sequence[str]] = {
     "rules": options.USED_BY_RULES,
     "bireducts": [*options.TOLERANCES, "neighborhood", "beta"],
     "neighbors": [],
+    "fuzzy": ["scale"],
 }
 
 
@@ -31,7 +34,7 @@ def run(
     /,
     *,
     output: Path,
-    method: Literal["rules", "bireducts", "neighbors"] = "rules",
+    method: Literal["rules", "bireducts", "neighbors", "fuzzy"] = "rules",
     attributes: options.Names = None,
     class_weight: Literal["balanced", "none"] | None = None,
     folds: int | None = None,
@@ -66,7 +69,7 @@ def run(
         from roughkit.workflows.deploy import Fitted, Saved, hold_out
 
         check_output(output, MODEL_FORMATS, file, model.tolerances)
-        chosen, data = model.build(), table.read(file)
+        chosen, data = replace(model, scale=None).build(), table.read(file)
         data, codes, *_ = groups.grouped(data)
         data = data.keeping(attributes and options.split(attributes, data.columns))
         check_classes(data)
@@ -106,7 +109,7 @@ def _parameters(
     """The changed parameters of the estimator that does the same."""
     found = {
         name: getattr(given, name)
-        for name in ("neighborhood", "beta", "missing", "delta", "inconsistency")
+        for name in ("neighborhood", "beta", "missing", "delta", "inconsistency", "scale")
     }
     found |= vars(limits) | {
         "tolerances": model.by_column() or None,
@@ -138,6 +141,11 @@ def _learn(
         from roughkit.classifiers.voting import DRAWS, Vote
 
         predictor = Vote(table, model, DRAWS, seed)
+    elif method == "fuzzy":
+        from roughkit.classifiers import fuzzy
+
+        scale = parameters.get("scale", fuzzy.SCALE)
+        predictor = fuzzy.FuzzyNeighbours(table, fuzzy.NEIGHBOURS, scale)
     else:
         from roughkit.classifiers.nearest import NEIGHBOURS, NearestGranules
 

@@ -35,7 +35,7 @@ def run(
         from roughkit.approximation.universe import with_concept
 
         chosen, data = model.build(), table.read(file, needs_target=about.concept is not None)
-        chosen.check_no_dominance("measures of uncertainty")
+        chosen.check_plain("measures of uncertainty")
         data, degrees = with_concept(data, about.concept, about.membership)
         options.note_weights(data)
         names = attributes and options.split(attributes, data.columns)

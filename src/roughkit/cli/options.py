@@ -281,6 +281,12 @@ class ModelOptions:
     """Dominance: the columns on which less is better, or all."""
     inconsistency: float | None = None
     """Dominance: the share of the rows outside a union that may contradict a row or rule of it."""
+    fuzzy: Literal["lukasiewicz", "minimum", "product"] | None = None
+    """Make rows similar to a degree, and combine the columns by this t-norm."""
+    scale: Literal["robust", "sd", "range"] | None = None
+    """Fuzzy: the difference at which two numbers are no longer similar; by default robust."""
+    implicator: Literal["lukasiewicz", "kleene-dienes"] | None = None
+    """Fuzzy: the implicator of the lower approximation; by default lukasiewicz."""
 
     def build(self, missing: str = "unknown") -> Model:
         """The model, with `missing` as the missing-value semantics unless --missing is given."""
@@ -305,6 +311,9 @@ class ModelOptions:
             increasing="all" if self.increasing == ["all"] else split(self.increasing),
             decreasing="all" if self.decreasing == ["all"] else split(self.decreasing),
             inconsistency=self.inconsistency or 0,
+            fuzzy=self.fuzzy,
+            scale=self.scale,
+            implicator=self.implicator,
         )
 
 

@@ -1,7 +1,7 @@
 """`roughkit reduce`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import roughkit as rk
 from roughkit.cli import options
@@ -16,6 +16,7 @@ def run(
     preserve: str | None = None,
     epsilon: float | None = None,
     require: options.Names = None,
+    search: Literal["greedy", "forward"] | None = None,
     shortest: bool = False,
     costs: Path | None = None,
     time_limit: float | None = None,
@@ -39,6 +40,7 @@ def run(
             the default), dependency or approximations.
         epsilon: The share of the score that may be lost, such as 0.05.
         require: Columns to keep in any case.
+        search: greedy (the default) gives a reduct; forward is the published QuickReduct.
         shortest: Find the shortest reduct, and prove it so.
         costs: Find the cheapest instead: a file with a column's name and its cost on each line.
         time_limit: Stop that search after this many seconds, with the best so far and a bound.
@@ -48,7 +50,10 @@ def run(
     trust.check()
     if shortest or costs:
         options.refuse(
-            "does not go with --shortest or --costs, which are exact", about, epsilon=epsilon
+            "does not go with --shortest or --costs, which are exact",
+            about,
+            epsilon=epsilon,
+            search=search,
         )
     else:
         options.refuse(
@@ -62,6 +67,8 @@ def run(
             seed=trust.seed or None,
             no_group=trust.no_group,
         )
+    if model.fuzzy:
+        options.refuse("does not go with --fuzzy", report, shortest=shortest, costs=costs)
     picture = Plot(plot, file, model.tolerances, costs)
     report.check(file, model.tolerances, costs)
 
@@ -84,7 +91,11 @@ def run(
                 "time_limit": time_limit,
             }
         else:
-            keywords |= vars(about) | {"epsilon": epsilon, "levels": about.parsed_levels()}
+            keywords |= vars(about) | {
+                "epsilon": epsilon,
+                "levels": about.parsed_levels(),
+                "search": search or "greedy",
+            }
         method = "shortest" if shortest or costs else "reduct"
         find: Any = rk.shortest_reduct if shortest or costs else rk.find_reduct
         result = find(trust.grouped(data).table, chosen, **keywords)

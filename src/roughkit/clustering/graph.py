@@ -6,6 +6,7 @@ import numpy as np
 
 from roughkit.arrays import Codes, Floats, Integers
 from roughkit.compiler import inline, kernel
+from roughkit.relations.distance import MEAN, combined, gap
 
 
 class Geometry(NamedTuple):
@@ -16,16 +17,16 @@ class Geometry(NamedTuple):
             no geometry.
         copies: The number of objects at each point.
         limit: The largest mean, or mean square, of the differences that is not dissimilar.
-        squared: Whether the differences are squared.
+        kind: Which of the two it is, as a `Metric` says.
     """
 
     points: Floats
     copies: Integers
     limit: float
-    squared: bool
+    kind: int
 
 
-NO_GEOMETRY = Geometry(np.empty((0, 0)), np.empty(0, np.int64), 0.0, False)
+NO_GEOMETRY = Geometry(np.empty((0, 0)), np.empty(0, np.int64), 0.0, MEAN)
 
 
 class Graph(NamedTuple):
@@ -158,12 +159,11 @@ def are_dissimilar(geometry: Geometry, p: int, q: int) -> bool:
     Only attributes known in both count, each with a difference of at most 1. Points with no such
     attribute are not dissimilar.
     """
-    points, excess = geometry.points, 0.0
+    points, total, known = geometry.points, 0.0, 0
     for a in range(points.shape[1]):
-        step = abs(points[np.uint64(p), a] - points[np.uint64(q), a])
-        term = (step * step if geometry.squared else step) if step < 1 else 1.0
-        excess += term - geometry.limit if step == step else 0.0
-    return excess > 0
+        u, v = points[np.uint64(p), a], points[np.uint64(q), a]
+        total, known = combined(geometry.kind, total, gap(u, v, 1.0)), known + ((u == u) & (v == v))
+    return total > known * geometry.limit
 
 
 @inline

@@ -7,13 +7,12 @@ from roughkit.approximation.universe import Universe
 from roughkit.arrays import Floats
 from roughkit.clustering.graph import Geometry, plain_graph
 from roughkit.clustering.tolerance import PartialTolerance
-from roughkit.clustering.tree import Tree
 from roughkit.data.table import Table
 from roughkit.errors import InputError, check_choice
-from roughkit.execution import map_slices
 from roughkit.machine import memory_limit
 from roughkit.relations.attribute import SLACK, check_radius
 from roughkit.relations.gower import Gower
+from roughkit.relations.tree import Tree
 
 _BYTES_PER_PAIR = 60
 _SAMPLED_DISTANCES = 1 << 24
@@ -61,14 +60,13 @@ class RowTolerance:
         size = len(self._first)
         count, step = min(size, _QUERY_ROWS), max(1, size * _QUERY_ROWS // _SAMPLED_DISTANCES)
 
-        def query(part: slice) -> tuple[Floats, Floats]:
-            distances = self._distinct.distances(self._distinct.points[:, part])
+        def query(part: slice, distances: Floats) -> tuple[Floats, Floats]:
             distances[np.arange(len(distances)), np.arange(size)[part]] = np.inf
             place = min(_NEIGHBOURS, max(1, size // 10)) - 1
             return np.partition(distances, place, axis=1)[:, place], distances[:, ::step].ravel()
 
-        cost, longest = self._distinct.points.size + 5 * size, max(1, (1 << 20) // size)
-        nearest, sample = zip(*map_slices(query, count, cost, longest=longest), strict=True)
+        parts = self._distinct.by_blocks(self._distinct.points[:, :count], query, None)
+        nearest, sample = zip(*parts, strict=True)
         return np.concatenate(nearest), np.concatenate(sample)
 
     def widen(self) -> None:
@@ -92,7 +90,7 @@ class RowTolerance:
                 f"similar {self.similar:g} would make about {pairs:,.0f} similar pairs, "
                 f"more than memory holds; `similar={lower:.2g}` would fit"
             )
-        tree = Tree(self._distinct.points, squared=self.gower.squared)
+        tree = Tree(self._distinct.points, self.gower.metric)
         counts, targets = tree.pairs_within((self.similar * SLACK) ** power, share * size)
         places = np.argsort(tree.order)
         copies = np.bincount(places[self._nodes])
@@ -101,7 +99,9 @@ class RowTolerance:
             weights *= np.repeat(copies, counts)
         graph = plain_graph(np.concatenate(([0], np.cumsum(counts))), targets, weights, charge=0)
         limit = float(self.different * SLACK) ** power
-        geometry = Geometry(np.ascontiguousarray(tree.points.T), copies, limit, self.gower.squared)
+        geometry = Geometry(
+            np.ascontiguousarray(tree.points.T), copies, limit, self.gower.metric.kind
+        )
         return PartialTolerance(
             Universe(self.table.objects, self.table.relative_weights),
             graph,

@@ -119,7 +119,8 @@ class Column(NamedTuple):
     @property
     def unit(self) -> float:
         """The factor in `offsets`: 1, or 0.25 if differences of the values could overflow."""
-        is_huge = self.values.dtype.kind == "f" and np.abs(self.values[[0, -1]]).max() >= scale.HUGE
+        values = self.values
+        is_huge = values.dtype.kind == "f" and max(-values.item(0), values.item(-1)) >= scale.HUGE
         return 0.25 if is_huge else 1.0
 
     def offsets(self, values: Array | None = None) -> Floats:

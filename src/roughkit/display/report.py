@@ -12,7 +12,7 @@ from roughkit import __version__
 from roughkit.data.table import Table
 from roughkit.display import wording
 from roughkit.display.flags import with_flags
-from roughkit.errors import InputError
+from roughkit.errors import InputError, refuse_options
 from roughkit.execution import check_seed, threads
 from roughkit.plots.style import render
 from roughkit.plots.tradeoffs import curve
@@ -92,6 +92,7 @@ def report_html(
     """
     check_seed(seed)
     result, model = reduct, model or Model()
+    refuse_options("does not apply to a report", fuzzy=model.fuzzy)
     assessment = next((it for it in checks if isinstance(it, Assessment)), None)
     if group is None and (source := assessment if isinstance(result, Reduct) else result):
         if source.is_grouped and not source.group:

@@ -1,11 +1,12 @@
 """Measures of single attributes: their significance, and their distances from each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from roughkit._engine import TableGranulation, fit_model, pairs_apart
+from roughkit._engine import GradedModel, TableGranulation, fit_model, pairs_apart
 from roughkit.approximation.granulate import TableSpace
 from roughkit.approximation.universe import with_concept
 from roughkit.arrays import Floats
@@ -83,10 +84,12 @@ def significance(
     model = model or Model()
     model.check_no_inconsistency("significance")
     if by != "dependency":
-        model.check_no_dominance("knowledge distances")
+        model.check_plain("knowledge distances")
     if by == "boundary" and degrees is None:
         raise InputError("the boundary distance needs a concept or a membership")
     with threads():
+        if model.fuzzy:
+            return _fuzzy_changes(table, table.keeping(attributes).attributes, model)
         empty, names = fit_model(table, model), table.attributes
         chosen = sorted(table.locate(names if attributes is None else attributes))
         if by == "dependency":
@@ -97,6 +100,19 @@ def significance(
         )
         others = (TableSpace.of(empty, sorted({*chosen} ^ {a})) for a in range(len(names)))
         return {name: distance(space, it, degrees) for name, it in zip(names, others, strict=True)}
+
+
+def _fuzzy_changes(table: Table, names: Sequence[str], model: Model) -> dict[str, float]:
+    """How much the fuzzy dependency moves when each attribute joins the named ones, or leaves."""
+    refuse_options("is for approximations under `fuzzy`", neighborhood=model.neighborhood != "N1")
+    fitted, chosen = GradedModel(table, model), set(table.locate(names))
+    before = fitted.positive(sorted(chosen))
+    return {
+        name: float(
+            np.average(abs(fitted.positive(sorted(chosen ^ {a})) - before), weights=fitted.weights)
+        )
+        for a, name in enumerate(table.attributes)
+    }
 
 
 def _dependency_changes(empty: TableGranulation, chosen: list[int]) -> list[float]:
@@ -192,7 +208,7 @@ def attribute_distances(table: Table, model: Model | None = None) -> AttributeDi
     check_table(table)
     model = model or Model()
     model.check_per_attribute("the distance between single columns")
-    model.check_no_dominance("the distance between single columns")
+    model.check_plain("the distance between single columns")
     count = len(table.attributes)
     check_memory(32.0 * count**2, f"the distances of {count:,} columns", "exclude some")
     with threads():

@@ -202,7 +202,7 @@ def density_peaks(
 def _granules(table: Table, attributes: Names, model: Model | None) -> SetFamily:
     """The granules under the model; without one, each row's nearest rows by Gower's distance."""
     if model is not None:
-        model.check_no_dominance("density peaks")
+        model.check_plain("density peaks")
         return granulate(table, attributes, model).granulation.family()
     gower = Gower(table.keeping(attributes).attribute_columns(), len(table), squared=True)
     members = max(2, round(min(_GRANULE_SHARE * len(table), 4 * len(table) ** 0.5)))

@@ -70,6 +70,11 @@ class CheapestReduct(Reduct):
         preserve: The name of the criterion.
         epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
         model: A description of the model.
+        fuzzy: Whether the model is fuzzy. A dependency is then a mean degree, `radii` holds the
+            scales, and the attributes are ordered and explained by the dependency.
+        search: 'greedy', or 'forward', under which the attributes stand in the order of choice.
+        minimal: Whether they reach the goal, and no subset with the required ones does; None if
+            that is not proved.
 
     Examples:
         >>> import roughkit as rk

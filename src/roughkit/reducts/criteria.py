@@ -11,7 +11,7 @@ import numpy as np
 
 from roughkit._engine import Conflicts, DominanceModel, TableGranulation
 from roughkit.approximation.granulate import TableSpace
-from roughkit.arrays import NONE, Array, Integers
+from roughkit.arrays import NONE, Array, Floats, Integers
 from roughkit.errors import InputError, listing
 from roughkit.greedy import State
 
@@ -274,6 +274,11 @@ class _Scored(State):
 
     def gains(self, candidates: Integers) -> Array:
         return self.criterion.guide(self.granules, candidates)
+
+    def rises(self, candidates: Integers) -> Floats:
+        now = self.criterion.measure(self.granules)
+        rises = Criterion.guide(self.criterion, self.granules, candidates) - now
+        return np.where(rises > SCORE_SLACK * abs(now) * isinstance(now, float), rises, 0)
 
     def pair_gains(self, candidates: Integers, gains: Array) -> Array | None:
         """Each candidate's score with its best partner, or None to keep to the greedy choice.

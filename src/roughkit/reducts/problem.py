@@ -94,6 +94,10 @@ class Problem:
         """The search state of the empty set of attributes. With `exact`, epsilon counts as 0."""
         return self.criterion.start(self.empty, self.full, Fraction(0) if exact else self.epsilon)
 
+    def scored_start(self) -> State:
+        """The same state in a form that knows its score, which is slower."""
+        return Criterion.start(self.criterion, self.empty, self.full, self.epsilon)
+
     def merit(self, attributes: Integers) -> Floats:
         """The entropy score of each attribute alone."""
         return self.empty.weighted_trial(attributes)[0].entropy

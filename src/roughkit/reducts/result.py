@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from roughkit._engine import TableGranulation
-from roughkit.arrays import NONE
+from roughkit.arrays import NONE, Floats
 from roughkit.data.description import BY_WEIGHT, describe_omissions
 from roughkit.errors import listing
 from roughkit.execution import report
@@ -42,26 +42,35 @@ class Step:
     estimated: bool
 
 
-def most_telling_first(
-    problem: Problem, attributes: Sequence[int]
-) -> tuple[list[Step], TableGranulation, TableGranulation]:
-    """Order attributes greedily, so that each raises the entropy score most of those left.
+class Path(NamedTuple):
+    """Some attributes in turn, and each distinct row's degree in their positive region."""
 
-    Returns the steps, the granules under the given attributes, and those under all attributes.
-    """
+    steps: list[Step]
+    positive: Floats
+    dependency: float
+    full_dependency: float
+
+
+def most_telling_first(
+    problem: Problem, attributes: Sequence[int], *, in_order: bool = False
+) -> Path:
+    """Take the attributes `in_order`, or so that each raises the entropy score most."""
     granules: TableGranulation = problem.empty
-    left = np.array(sorted(attributes), np.int64)
+    left = np.array(attributes if in_order else sorted(attributes), np.int64)
     path: list[tuple[int, float, float, bool]] = []
     while len(left):
         report("Ordering the columns", len(path), len(attributes))
-        scores, exact = granules.weighted_trial(left)
-        best = pick(left, [scores.entropy], problem.merit)
+        tried = left[: 1 if in_order else None]
+        scores, exact = granules.weighted_trial(tried)
+        best = pick(tried, [scores.entropy], problem.merit)
         granules = granules.add([best])
-        path.append((best, granules.dependency, scores.entropy[left == best].item(), exact))
+        path.append((best, granules.dependency, scores.entropy[tried == best].item(), exact))
         left = left[left != best]
     full = granules.add(problem.others(attributes))
+    positive = np.ones(len(granules))
+    positive[granules.inconsistent] = 0
     if not path:
-        return [], granules, full
+        return Path([], positive, granules.dependency, full.dependency)
     ends, are_exact = zip(*(it.weighted_trial(NONE) for it in (problem.empty, full)), strict=True)
     low, high = (it.entropy.item() for it in ends)
     gain = high - low
@@ -76,7 +85,7 @@ def most_telling_first(
                 not (exact and all(are_exact)),
             )
         )
-    return steps, granules, full
+    return Path(steps, positive, granules.dependency, full.dependency)
 
 
 _PROMISES = {
@@ -149,6 +158,11 @@ class Reduct(Summarized):
         preserve: The name of the criterion.
         epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
         model: A description of the model.
+        fuzzy: Whether the model is fuzzy. A dependency is then a mean degree, `radii` holds the
+            scales, and the attributes are ordered and explained by the dependency.
+        search: 'greedy', or 'forward', under which the attributes stand in the order of choice.
+        minimal: Whether they reach the goal, and no subset with the required ones does; None if
+            that is not proved.
 
     Examples:
         >>> import roughkit as rk
@@ -181,6 +195,9 @@ class Reduct(Summarized):
     preserve: str
     epsilon: float
     model: str
+    fuzzy: bool
+    search: str
+    minimal: bool | None
 
     def to_dict(self) -> dict[str, Any]:
         """Convert the result to values that JSON can hold.
@@ -259,7 +276,9 @@ class Reduct(Summarized):
             Words that complete "This set", such as "tells the classes apart as well as all do".
         """
         promise = _PROMISES.get(self.preserve, f"scores as high by {self.preserve} as all do")
-        if self.directions and self.preserve == "discernibility":
+        if self.fuzzy:
+            promise = "keeps the rows as certain as all do"
+        elif self.directions and self.preserve == "discernibility":
             promise = f"agrees with the order of {self.target} as well as all do"
         elif self.target is None:
             promise = promise.replace("classes", "rows").replace("the decision", "the rows")
@@ -275,6 +294,9 @@ class Reduct(Summarized):
         Returns:
             Words that complete "the rows", such as "that look like no other row".
         """
+        if self.fuzzy:
+            other = "other row" if self.target is None else f"row with another {self.target}"
+            return f"each to the degree that it is unlike the nearest {other}"
         if self.directions:
             return (
                 f"for which no row that is as good has a lower {self.target}, "
@@ -299,6 +321,11 @@ class Reduct(Summarized):
             attribute, and that an attribute left out may be redundant rather than irrelevant.
         """
         kept, offered = len(self.attributes), len(self.candidates)
+        if self.minimal is False:
+            return [
+                "This is the result of the forward search, and no reduct: it stops short of what "
+                "all columns give, or has a spare column. Leave out `search` for a reduct."
+            ]
         if not kept:
             return [self._why_empty()]
         if kept == offered > 1 and not self.required:
@@ -345,5 +372,9 @@ class Reduct(Summarized):
         if set(self.core) & set(self.attributes):
             lines.append("core: all the other columns together still miss something without it.")
         if any(name in self.radii for name in self.attributes):
-            lines.append("radius: numbers this close look alike, unless a cut lies between them.")
+            lines.append(
+                "radius: the similarity of two numbers falls to 0 at this distance."
+                if self.fuzzy
+                else "radius: numbers this close look alike, unless a cut lies between them."
+            )
         return lines

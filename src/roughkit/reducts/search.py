@@ -1,24 +1,27 @@
 """Finding one reduct, and checking one."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from roughkit._engine import TableGranulation
 from roughkit.approximation.universe import Levels, with_concept
-from roughkit.arrays import Array, Integers
+from roughkit.arrays import Array, Floats, Integers
 from roughkit.data.column import Column
 from roughkit.data.names import Names
+from roughkit.data.scale import spell
 from roughkit.data.table import Table
+from roughkit.errors import check_choice, refuse_options
 from roughkit.execution import threads
-from roughkit.greedy import State, grow, indispensable, prune
+from roughkit.greedy import TIE, State, forward, grow, indispensable, prune
 from roughkit.reducts.criteria import PAIR_CRITERIA, Preserve
+from roughkit.reducts.fuzzy import FuzzyProblem
 from roughkit.reducts.problem import Problem
 from roughkit.reducts.result import Certain, Reduct, most_telling_first
 from roughkit.relations.dominance import WAYS
-from roughkit.relations.model import Model
+from roughkit.relations.model import ColumnOptions, Model
 
 _TWO_SEARCHES_ROWS = 50_000
 _STRONG_LEADS = 2
@@ -34,6 +37,7 @@ def find_reduct(
     membership: str | None = None,
     levels: Levels = (0, 1),
     require: Names = None,
+    search: str = "greedy",
     jobs: int | None = None,
 ) -> Reduct:
     """Find one reduct: attributes that score as high as all of them, none of which can be dropped.
@@ -58,7 +62,8 @@ def find_reduct(
             it in each granule. It may also be an instance of `Criterion`, or a function that takes
             a `TableSpace` and returns a score, higher being better. A dominance model takes
             'discernibility', always its default, 'dependency', or 'approximations', which keeps the
-            lower approximation of every union of classes.
+            lower approximation of every union of classes. A fuzzy model takes only 'dependency',
+            which it keeps to within 10⁻⁹.
         epsilon: The share, from 0 to 1, of the score's rise from no attribute to all that may be
             lost. By default none may.
         concept: For 'boundary' and 'granules': a class, a set of rows, or a degree from 0 to 1 for
@@ -68,6 +73,9 @@ def find_reduct(
         levels: For 'boundary': degrees up to the first level count as outside the concept, and
             degrees from the second as inside.
         require: Attributes to keep in any case, even if they are redundant.
+        search: 'greedy' gives a reduct. 'forward' is the published search, known as QuickReduct
+            under 'dependency'. It adds the attribute that raises the score most, until the goal is
+            reached or none raises it, and drops nothing. `minimal` says if that gave a reduct.
         jobs: The number of threads; by default, one per core.
 
     Returns:
@@ -108,10 +116,31 @@ def find_reduct(
         ['outlook', 'wind', 'temperature']
     """
     with threads(jobs):
-        table, degrees = with_concept(table, concept, membership)
-        problem = Problem(table, model, preserve, epsilon, degrees, levels, distribute=True)
-        required = table.locate(require)
-        return describe(problem, required, reduce(problem, required))
+        check_choice("search", search, ("greedy", "forward"))
+        problem = _problem(table, model, preserve, epsilon, concept, membership, levels)
+        required = problem.fitted.table.locate(require)
+        if search == "greedy":
+            return describe(problem, required, reduce(problem, required))
+        chosen, is_reached = forward(problem.scored_start().add(required), problem.others(required))
+        is_lean = is_reached and indispensable(problem.start().add(required), chosen) == chosen
+        return describe(problem, required, dict.fromkeys(chosen, State()), is_lean=is_lean)
+
+
+def _problem(
+    table: Table,
+    model: Model | None,
+    preserve: Preserve,
+    epsilon: float | None,
+    concept: Any,
+    membership: str | None,
+    levels: Levels,
+) -> Problem:
+    if model and model.fuzzy:
+        given = {"concept": concept, "membership": membership, "levels": tuple(levels) != (0, 1)}
+        refuse_options("does not go with `fuzzy`, whose reducts keep the dependency", **given)
+        return FuzzyProblem(table, model, preserve, epsilon)
+    table, degrees = with_concept(table, concept, membership)
+    return Problem(table, model, preserve, epsilon, degrees, levels, distribute=True)
 
 
 def is_reduct(
@@ -176,9 +205,8 @@ def is_reduct(
         False
     """
     with threads(jobs):
-        table, degrees = with_concept(table, concept, membership)
-        start = Problem(table, model, preserve, epsilon, degrees, levels, distribute=True).start()
-        chosen = table.locate(attributes)
+        problem = _problem(table, model, preserve, epsilon, concept, membership, levels)
+        start, chosen = problem.start(), problem.fitted.table.locate(attributes)
         return start.add(chosen).reached and len(indispensable(start, chosen)) == len(chosen)
 
 
@@ -190,7 +218,8 @@ def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State
     start = problem.start().add(required)
     lead: list[int] = []
     left = problem.others(required)
-    if problem.fitted.decision and problem.criterion in PAIR_CRITERIA.values():
+    is_crisp = not problem.fitted.model.fuzzy
+    if is_crisp and problem.fitted.decision and problem.criterion in PAIR_CRITERIA.values():
         informative = _Informative(problem.empty.sample().add(required), np.array(left, np.int64))
         lead, _ = grow(informative, left, problem.merit)
 
@@ -214,15 +243,31 @@ def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State
     return min(complete(lead), brief, key=len)
 
 
-def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State]) -> Reduct:
-    """Build the `Reduct` from the result of `reduce`, with its core, order and witnesses."""
+def describe(
+    problem: Problem,
+    required: Sequence[int],
+    kept: Mapping[int, State],
+    is_lean: bool | None = None,
+) -> Reduct:
+    """Build the `Reduct` from the result of `reduce`, with its core, order and witnesses.
+
+    For a forward search, `is_lean` says whether it reached the goal with no spare attribute.
+    """
     fitted, table = problem.fitted, problem.fitted.table
     chosen = [*required, *kept]
     core = [a for a, state in kept.items() if state.lacks_core()]
-    suspects = chosen if problem.monotone and not problem.epsilon else problem.attributes
+    suspects = (
+        chosen
+        if problem.monotone and not problem.epsilon and is_lean is not False
+        else problem.attributes
+    )
     suspects = [a for a in suspects if a not in core]
     core += indispensable(problem.start(exact=True).add(problem.others(suspects)), suspects)
-    steps, granules, full = most_telling_first(problem, chosen)
+    order = (
+        problem.path if isinstance(problem, FuzzyProblem) else partial(most_telling_first, problem)
+    )
+    steps, positive, dependency, full_dependency = order(chosen, in_order=is_lean is not None)
+    stated = ColumnOptions(table, fitted.model).cuts if fitted.model.cuts else {}
     objects = table.objects[fitted.rows.first]
     pairs = {
         table.attributes[a]: objects[list(pair)].tolist()
@@ -238,20 +283,22 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
         core=fitted.names(sorted(core)),
         required=fitted.names(required),
         witnesses={name: tuple(pairs[name]) for name in names if name in pairs},
-        dependency=granules.dependency,
-        full_dependency=full.dependency,
+        dependency=dependency,
+        full_dependency=full_dependency,
         steps=steps,
-        classes=_certain_by_class(granules),
+        classes=_certain_by_class(problem, positive),
         rows=len(table),
         dropped=table.dropped,
         target=table.target,
         candidates=list(table.attributes),
         set_aside=dict(table.set_aside),
         radii=radii,
-        cuts={name: [Column.cut(*it) for it in own] for name, own in cuts.items()},
+        cuts={name: [Column.cut(*it) for it in own] for name, own in cuts.items()}
+        | {name: [it.shown for it in own] for name, own in stated.items() if name in cuts},
         printed_cuts={
             name: [Column.printed_cut(*it) for it in cuts[name]] for name in names if name in cuts
-        },
+        }
+        | {name: [spell(it.shown) for it in stated[name]] for name in names if name in stated},
         dates=temporal,
         ordinal=ordinal,
         directions={name: WAYS[it] for name, it in directions.items()},
@@ -259,18 +306,20 @@ def describe(problem: Problem, required: Sequence[int], kept: Mapping[int, State
         preserve=problem.criterion.name,
         epsilon=float(problem.epsilon),
         model=fitted.model.describe(),
+        fuzzy=bool(fitted.model.fuzzy),
+        search="greedy" if is_lean is None else "forward",
+        minimal=False if is_lean is False else problem.monotone or None,
     )
 
 
-def _certain_by_class(granules: TableGranulation) -> list[Certain]:
-    fitted, decision = granules.fitted, granules.fitted.decision
+def _certain_by_class(problem: Problem, positive: Floats) -> list[Certain]:
+    fitted, decision = problem.fitted, problem.fitted.decision
     if decision is None or decision.numeric:
         return []
-    is_certain = np.ones(len(granules), bool)
-    is_certain[granules.inconsistent] = False
+    is_certain = positive > 1 - TIE
     counts, certain, whole = (
         np.bincount(fitted.classes, it)[1:]
-        for it in (fitted.rows.copies * is_certain, fitted.weights * is_certain, fitted.weights)
+        for it in (fitted.rows.copies * is_certain, fitted.weights * positive, fitted.weights)
     )
     columns = decision.counts[1:], counts.astype(np.int64), certain / whole
     return list(map(Certain, decision.labels(), *(it.tolist() for it in columns), strict=True))

@@ -93,6 +93,17 @@ class AttributeRelation:
         values = column.values
         return np.broadcast_to(self.related(values[:, None], values), (len(values),) * 2)
 
+    def degrees(self, column: Column) -> Array:
+        """Give the similarity of each pair of a column's distinct values, for a fuzzy model.
+
+        Args:
+            column: An encoded column, as `Table.column` returns it.
+
+        Returns:
+            A square matrix of degrees from 0 to 1; by default, the entries of `matrix`.
+        """
+        return matrix_of(self, column)
+
 
 @dataclass(frozen=True)
 class ByFunction(AttributeRelation):

@@ -10,13 +10,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
-from roughkit.compiler import inline, kernel
+from roughkit.compiler import kernel
 from roughkit.data.aligned import Rows
 from roughkit.data.column import Column
-from roughkit.data.scale import deviation
 from roughkit.execution import map_slices
 from roughkit.relations.attribute import SLACK
+from roughkit.relations.distance import MEAN, MEAN_SQUARE, SUM, Metric, distances_to_range
+from roughkit.relations.fuzzy import scales_of
+from roughkit.relations.learning import concatenate_values
 
+DEVIATIONS = 3.0
+"""Numbers this many deviations apart differ as much as two categories do."""
 _POINTS_AT_ONCE = 512
 _DISTANCES_AT_ONCE = 1 << 20
 
@@ -24,30 +28,39 @@ _DISTANCES_AT_ONCE = 1 << 20
 class Gower:
     """Gower's distance from query rows to the rows of some columns.
 
-    `points` holds the rows, with shape (attributes, rows), scaled so that an absolute difference
-    capped at 1 is that attribute's distance. `squared` selects the root mean square. A finite
-    `deviations` replaces each numeric range by that many standard deviations.
+    `points` holds the rows, with shape (attributes, rows), scaled so that an absolute difference is
+    that attribute's distance. It is `capped` at 1, which a new row could exceed. `squared` selects
+    the root mean square. A `scale` other than 'range' replaces each range by three deviations.
     """
 
     def __init__(
-        self, columns: Sequence[Column], size: int, *, squared: bool, deviations: float = np.inf
+        self,
+        columns: Sequence[Column],
+        size: int,
+        *,
+        squared: bool,
+        scale: str = "range",
+        capped: bool = True,
     ) -> None:
         self.columns, self.squared = list(columns), squared
-        ends = np.array(
-            [it.offsets(it.values[[0, -1]]) if it.numeric else [0, 1] for it in columns], float
-        )
-        self._low, high = ends.reshape(-1, 2).T[:, :, None]
-        self._range = np.where(high > self._low, high - self._low, 1)
-        matrix = Rows(columns, columns, size).matrix()
-        for a, column in enumerate(columns if deviations < np.inf else ()):
-            if column.numeric and len(column.values) > 1:
-                self._range[a] = deviations * deviation(matrix[a])
-        self.points = self.scaled(matrix)
+        self.metric = Metric.of(MEAN_SQUARE if squared else MEAN, len(columns))
+        self._low, self._range = np.zeros((len(columns), 1)), np.ones((len(columns), 1))
+        if len(numeric := np.flatnonzero([it.numeric for it in columns])):
+            values = concatenate_values(
+                [columns[a] for a in numeric.tolist()], None, as_offsets=True
+            )
+            spans = scales_of(values, np.arange(len(numeric)), scale)
+            spans *= 1 if scale == "range" else DEVIATIONS
+            self._low[numeric, 0] = values.numbers[values.starts[:-1] + 1]
+            self._range[numeric, 0] = np.where(spans > 0, spans, 1)
+            self.metric.caps[numeric] = 1 if capped else np.inf
+        self.points = self.scaled(Rows(columns, columns, size).matrix())
+        self._is_complete = not any(it.counts[0] for it in columns)
 
     def among(self, rows: Integers) -> Gower:
         """A copy that measures distances to only some rows, with the scaling unchanged."""
         fewer = copy.copy(self)
-        fewer.points = np.ascontiguousarray(self.points[:, rows])
+        fewer.points = self.points.take(rows, axis=1)
         return fewer
 
     def scaled(self, matrix: Floats) -> Floats:
@@ -64,15 +77,32 @@ class Gower:
 
         A distance is infinite where no attribute is known in both.
         """
-        result = np.empty((queries.shape[1], self.points.shape[1]))
-        _distances(
-            np.ascontiguousarray(queries.T),
-            self.points,
-            self.squared,
-            result,
-            np.empty(_POINTS_AT_ONCE),
-        )
+        lines = np.ascontiguousarray(queries.T)
+        if self._is_complete and not self.squared and len(queries) and not np.isnan(lines).any():
+            sums = measure_all(self.metric._replace(kind=SUM), lines, self.points)
+            return np.divide(sums, len(queries), out=sums)  # nothing had to be counted
+        result = measure_all(self.metric, lines, self.points)
         return np.sqrt(result, out=result) if self.squared else result
+
+    def by_blocks[Part](
+        self,
+        queries: Floats,
+        use: Callable[[slice, Floats], Part],
+        stage: str | None,
+        extra: int = 0,
+    ) -> list[Part]:
+        """Call `use` with each block of queries and its `distances`, and list what it returns.
+
+        It may overwrite them. `extra` is the number of further entries that it needs per query.
+        """
+        size = self.points.shape[1] + extra
+        return map_slices(
+            lambda part: use(part, self.distances(queries[:, part])),
+            queries.shape[1],
+            self.points.size // 4 + 5 * size,
+            longest=max(1, _DISTANCES_AT_ONCE // size),
+            stage=stage,
+        )
 
     def nearest[Part](
         self, queries: Floats, count: int, store: Callable[[Mask], Part]
@@ -82,57 +112,30 @@ class Gower:
         Each block of queries gives a Boolean matrix of shape (queries, rows). The result lists what
         `store` returns for each.
         """
-        size = self.points.shape[1]
+        place = min(count, self.points.shape[1]) - 1
 
-        def find(part: slice) -> Part:
-            distances, place = self.distances(queries[:, part]), min(count, size) - 1
+        def find(_: slice, distances: Floats) -> Part:
             return store(distances <= np.partition(distances, place, axis=1)[:, [place]] * SLACK)
 
-        cost, longest = self.points.size + 5 * size, max(1, _DISTANCES_AT_ONCE // size)
-        return map_slices(find, queries.shape[1], cost, longest=longest, stage="Granulating")
+        return self.by_blocks(queries, find, "Granulating")
 
 
-@inline
-def distances_to_range(
-    query: Floats, points: Floats, begin: int, end: int, squared: bool, sums: Floats, known: Floats
-) -> None:
-    """Write into `sums` the Gower distances from one point to the points begin:end.
-
-    `query` has one scaled value per attribute, and `points` has shape (attributes, rows); NaN is a
-    missing value. `sums[j]` becomes the mean of the differences to point begin + j, each capped at
-    1, over the attributes known in both; or infinity if there are none. If `squared`, it is their
-    mean square, with no root taken. `known[j]` becomes the number of those attributes. Both arrays
-    need end - begin entries, and need not be zeroed.
-    """
-    length = np.uint64(end - begin)
-    for j in range(length):
-        sums[j] = known[j] = 0.0
-    for a in range(len(query)):
-        own, line = query[a], points[a, begin:end]
-        if own == own:
-            for j in range(length):
-                step = abs(line[j] - own)
-                known[j] += 1.0 if step == step else 0.0
-                step = step if step < 1 else 1.0 if step >= 1 else 0.0
-                sums[j] += step * step if squared else step
-    for j in range(length):
-        sums[j] = sums[j] / known[j] if known[j] else np.inf
+def measure_all(metric: Metric, queries: Floats, points: Floats) -> Floats:
+    """The distance from each query, a line of scaled values, to each of the points."""
+    result = np.empty((len(queries), points.shape[1]))
+    _distances(metric, queries, points, result, np.empty(_POINTS_AT_ONCE))
+    return result
 
 
 @kernel
 def _distances(
-    queries: Floats, points: Floats, squared: bool, result: Floats, known: Floats
+    metric: Metric, queries: Floats, points: Floats, result: Floats, known: Floats
 ) -> None:
     """Fill `result[i, x]` with the distance from query i to point x, as `distances_to_range` does.
 
-    `queries` has shape (queries, attributes), and `points` has shape (attributes, rows). `known` is
-    scratch space of `_POINTS_AT_ONCE` entries, the number of points that are measured at a time.
+    `known` is scratch space, with an entry for each of the points that are measured at a time.
     """
-    for begin in range(0, points.shape[1], _POINTS_AT_ONCE):
-        end = (
-            begin + _POINTS_AT_ONCE
-            if begin + _POINTS_AT_ONCE < points.shape[1]
-            else points.shape[1]
-        )
+    for begin in range(0, points.shape[1], len(known)):
+        end = min(begin + len(known), points.shape[1])
         for i in range(len(queries)):
-            distances_to_range(queries[i], points, begin, end, squared, result[i, begin:end], known)
+            distances_to_range(metric, queries[i], points, begin, end, result[i, begin:end], known)

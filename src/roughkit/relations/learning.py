@@ -26,12 +26,17 @@ class Values(NamedTuple):
     counts: Codes
 
 
-def concatenate_values(columns: Sequence[Column], codes: Codes) -> Values:
-    """Concatenate the values of `columns`, counted over `codes`, of shape (columns, rows)."""
+def concatenate_values(
+    columns: Sequence[Column], codes: Codes | None, *, as_offsets: bool = False
+) -> Values:
+    """Concatenate the values of `columns`, or their `Column.offsets`.
+
+    They are counted over `codes`, of shape (columns, rows); with None, over the columns' own rows.
+    """
     starts = np.cumsum([0, *(len(column.counts) for column in columns)])
     pieces = [np.array([np.nan])] * (2 * len(columns))  # for each column's code 0, then the others
-    pieces[1::2] = map(_numbers, columns)
-    if len(columns[0].codes) == codes.shape[1]:
+    pieces[1::2] = (it.offsets() if as_offsets and it.numeric else _numbers(it) for it in columns)
+    if codes is None or len(columns[0].codes) == codes.shape[1]:
         counts = np.concatenate([it.counts for it in columns], dtype=np.int32, casting="unsafe")
     else:
         counts = count_values(codes, starts)

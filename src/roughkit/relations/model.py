@@ -11,7 +11,9 @@ from roughkit.data.names import Names, fold
 from roughkit.data.table import Table
 from roughkit.errors import InputError, check_choice, listing, refuse_options
 from roughkit.relations.attribute import AttributeRelation, ByFunction, check_radius
+from roughkit.relations.cuts import as_cuts, place_cuts
 from roughkit.relations.dominance import Criteria, as_criteria, directions_of, renamed_criteria
+from roughkit.relations.fuzzy import IMPLICATORS, SCALES, T_NORMS
 from roughkit.relations.operators import Operator, as_typed
 from roughkit.relations.tolerance import SEMANTICS, Tolerance, read_tolerances
 
@@ -38,6 +40,10 @@ class Model:
     With `increasing` or `decreasing`, it is a dominance model. The decision must then be ordered,
     and a row conflicts with one that is at least as good on every attribute but has a worse
     decision, or the reverse. The attributes that are not named keep their tolerances.
+
+    With `fuzzy`, rows are similar to a degree. On a number that is max(0, 1 − |a(x) − a(y)| / s_a),
+    and there are no cuts. The scale s_a is a stated radius, or else is learnt by `scale`. A table
+    of similarities is used without its threshold.
 
     A model is immutable and holds no data, so one model can serve many tables.
 
@@ -69,13 +75,20 @@ class Model:
         decreasing: The columns on which less is better (cost criteria), or 'all'.
         inconsistency: For variable consistency under dominance: the share of the rows outside a
             union that may lie in the cone of a row of its lower approximation. By default none may.
+        fuzzy: The t-norm of a fuzzy model: 'lukasiewicz', 'minimum' or 'product'.
+        scale: For a fuzzy model, the scale of a number without a radius: 'robust' (the default) for
+            the learnt radius over 0.6, 'sd' for the population standard deviation, or 'range'.
+        implicator: For a fuzzy model: 'lukasiewicz' (the default) or 'kleene-dienes'.
+        cuts: Your own cuts, by column name. Values with no cut between them are then indiscernible,
+            unless a stated radius discerns them. A value equal to a cut lies below it.
 
     Raises:
         InputError: If the operator, semantics or metric is unknown; if `beta` is out of range; if
             `delta` or a radius is negative or not finite; if a tolerance, its file or a relation
             is invalid; or if a column has more than one of a radius, similar values and a
             relation; or if dominance is combined with another operator than N1 or with a joint
-            model. An unknown column, a radius on a nominal attribute, a direction on a column
+            model, or a fuzzy model with either of those but V1, with dominance or with `cuts`.
+            An unknown column, a radius on a nominal attribute, a direction on a column
             without an order, and a `beta` without a `neighborhood` are refused later, when the
             model is applied to a table.
 
@@ -120,6 +133,10 @@ class Model:
     increasing: Criteria
     decreasing: Criteria
     inconsistency: float
+    fuzzy: str | None
+    scale: str
+    implicator: str
+    cuts: Mapping[str, tuple[Any, ...]] = field(hash=False)
 
     def __init__(
         self,
@@ -136,6 +153,10 @@ class Model:
         increasing: Names = None,
         decreasing: Names = None,
         inconsistency: float = 0,
+        fuzzy: str | None = None,
+        scale: str | None = None,
+        implicator: str | None = None,
+        cuts: Mapping[str, Iterable[Any]] | None = None,
     ) -> None:
         check_choice("missing-value semantics", missing, SEMANTICS)
         check_choice("metric", metric, METRICS)
@@ -145,7 +166,8 @@ class Model:
             raise InputError("radius must map columns to radii, as {'age': 5}; or give delta")
         if isinstance(tolerances, str | PathLike):
             tolerances = read_tolerances(tolerances)
-        given = {"neighborhood": neighborhood, "beta": beta, "joint": joint}
+        given: dict[str, Any] = {"neighborhood": neighborhood, "beta": beta, "joint": joint}
+        given |= {"scale": scale, "implicator": implicator}
         beta = 0.8 if beta is None else beta
         increasing, decreasing = as_criteria(increasing, decreasing)
         vars(self).update(
@@ -162,7 +184,12 @@ class Model:
             increasing=increasing,
             decreasing=decreasing,
             inconsistency=inconsistency,
+            fuzzy=fuzzy,
+            scale="robust" if scale is None else scale,
+            implicator="lukasiewicz" if implicator is None else implicator,
+            cuts=as_cuts(cuts),
         )
+        self._check_fuzzy(scale, implicator)
         self._check_dominance()
         for name, value in self.radius.items():
             check_radius(f"the radius of {name!r}", value)
@@ -171,6 +198,27 @@ class Model:
                 raise InputError(
                     f"{name!r} has a relation, so it takes no radius or similar values"
                 )
+
+    def _check_fuzzy(self, scale: str | None, implicator: str | None) -> None:
+        if self.fuzzy is None:
+            refuse_options("needs `fuzzy`", scale=scale, implicator=implicator)
+            return
+        check_choice("t-norm for `fuzzy`:", self.fuzzy, tuple(T_NORMS))
+        check_choice("scale", self.scale, SCALES)
+        check_choice("implicator", self.implicator, tuple(IMPLICATORS))
+        if self.neighborhood not in ("N1", "V1"):
+            raise InputError(
+                f"`neighborhood={self.neighborhood!r}` has no meaning under `fuzzy`; N1 and V1 do"
+            )
+        refuse_options("does not go with `delta`; give one", scale=self.delta is not None and scale)
+        refuse_options(
+            "has no meaning under `fuzzy`",
+            metric=self.metric != "chebyshev",
+            joint=self.joint,
+            increasing=self.increasing or None,
+            decreasing=self.decreasing or None,
+            cuts=self.cuts or None,
+        )
 
     def _check_dominance(self) -> None:
         if not 0 <= as_typed("`inconsistency`", self.inconsistency) < 1:
@@ -238,25 +286,26 @@ class Model:
         if self.joint:
             raise InputError(f"{work} needs a per-attribute model; leave out `joint` and `metric`")
 
-    def without_dominance(self) -> Model:
-        """Copy the model without its directions.
+    def plain(self) -> Model:
+        """Copy the model without dominance and without fuzziness.
 
         Returns:
-            The model in which the increasing and decreasing columns have tolerances instead.
+            The model in which all columns have crisp tolerances.
         """
-        return self.replace(increasing=None, decreasing=None, inconsistency=0)
+        directions = {"increasing": None, "decreasing": None, "inconsistency": 0}
+        return self.replace(**directions, fuzzy=None, scale=None, implicator=None)
 
-    def check_no_dominance(self, work: str) -> None:
-        """Refuse a dominance model, for a method that has no such form.
+    def check_plain(self, work: str) -> None:
+        """Refuse a dominance model or a fuzzy one, for a method that has no such form.
 
         Args:
             work: The name of the method, for the error message.
 
         Raises:
-            InputError: If an attribute is increasing or decreasing.
+            InputError: If the model is fuzzy, or an attribute is increasing or decreasing.
         """
-        why = f"does not apply to {work}"
-        refuse_options(why, increasing=self.increasing or None, decreasing=self.decreasing or None)
+        directions = {"increasing": self.increasing or None, "decreasing": self.decreasing or None}
+        refuse_options(f"does not apply to {work}", **directions, fuzzy=self.fuzzy)
 
     def check_no_inconsistency(self, work: str) -> None:
         """Refuse variable consistency, for a method that counts every conflict.
@@ -296,7 +345,11 @@ class Model:
             pairs = originals.items() if folded else ()
             return {new: folded[fold(old)] for new, old in pairs if fold(old) in folded}
 
-        changes = {"tolerances": rename(self.by_column()), "relations": rename(self.relations)}
+        changes = {
+            "tolerances": rename(self.by_column()),
+            "relations": rename(self.relations),
+            "cuts": rename(self.cuts),
+        }
         return self.per_attribute().replace(
             radius=None,
             increasing=renamed_criteria(self.increasing, originals),
@@ -337,7 +390,7 @@ class Model:
 
         Returns:
             The operator and the missing-value semantics, followed by `joint`, the metric, `delta`,
-            the columns in `relations`, the directions and `inconsistency` where these are set.
+            the columns in `relations` and `cuts`, and any options of dominance or of a fuzzy model.
             Radii and tolerances are omitted.
 
         Examples:
@@ -347,6 +400,10 @@ class Model:
         """
         beta = f" with beta {self.beta}" if self.neighborhood[0] == "V" else ""
         kind = "dominance" if self.is_dominance else self.neighborhood + beta
+        if self.fuzzy:
+            scale = f", scale {self.scale}" * (self.delta is None)
+            operator = f", {kind}" * (self.neighborhood != "N1")
+            kind = f"fuzzy {self.fuzzy}{scale}, implicator {self.implicator}{operator}"
         words = [kind, f"missing as {self.missing}"]
         if self.joint:
             words.append("joint" if self.metric == "chebyshev" else f"joint, {self.metric}")
@@ -354,6 +411,8 @@ class Model:
             words.append(f"delta {self.delta}")
         if self.relations:
             words.append(f"own relation on {listing(self.relations)}")
+        if self.cuts:
+            words.append(f"own cuts on {listing(self.cuts)}")
         for way, names in ("increasing", self.increasing), ("decreasing", self.decreasing):
             if names:
                 words.append(f"{way} ({names if isinstance(names, str) else listing(names)})")
@@ -385,15 +444,26 @@ class ColumnOptions:
         self.radii = {name: it.radius for name, it in given.items() if it.radius is not None}
         self.relations = {table.resolve(name): it for name, it in model.relations.items()}
         self.relations |= {name: it for name, it in given.items() if it.lists_values}
+        cuts = {table.resolve(name): it for name, it in model.cuts.items()}
+        self.cuts = {name: place_cuts(self._with_cuts(name), it) for name, it in cuts.items()}
         self.directions: dict[str, int] = {}
         """Under dominance, the direction of each criterion, and that of the decision."""
         if model.is_dominance:
             self.directions = directions_of(table, model.increasing, model.decreasing)
-            for name in self.directions.keys() & {*self.radii, *self.relations}:
+            for name in self.directions.keys() & {*self.radii, *self.relations, *self.cuts}:
                 raise InputError(
-                    f"{name!r} is compared by its order, so it takes no radius, similar values or "
-                    "relation; leave that out, or its direction"
+                    f"{name!r} is compared by its order, so it takes no radius, cuts, similar "
+                    "values or relation; leave that out, or its direction"
                 )
+
+    def _with_cuts(self, name: str) -> Column:
+        column = self._table.column(name)
+        if name == self._table.target or name in self.relations or not column.numeric:
+            raise InputError(
+                f"{name!r} takes no `cuts`; they are for a numeric or ordinal attribute "
+                "that has no similar values or relation"
+            )
+        return column
 
     def semantics(self, name: str) -> str:
         """A column's missing-value semantics."""

@@ -157,6 +157,9 @@ class RuleLearner:
     choose: Any = None
 
     def __post_init__(self) -> None:
+        refuse_options("does not apply to rules", fuzzy=self.model.fuzzy)
+        why = "does not apply to rules, which find thresholds; discretize the table to fix those"
+        refuse_options(why, cuts=self.model.cuts or None)
         for name, *most in ("max_rules", _MOST_RULES), ("max_conditions",), ("min_support",):
             if getattr(self, str(name)) is not None:
                 check_count(str(name), getattr(self, str(name)), *most)

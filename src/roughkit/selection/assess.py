@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from roughkit._engine import MOST_SOFT_ROWS, fit_model
+from roughkit._engine import MOST_SOFT_ROWS
+from roughkit.approximation.granulate import granulate
 from roughkit.data.table import Table
 from roughkit.errors import listing
 from roughkit.execution import check_seed, report, threads
@@ -220,7 +221,7 @@ def _chance_dependency(
     for _ in range(3 if 5 * len(rows) * len(names) < _SHUFFLED_CELLS else 1):
         order = shuffled(len(rows), None if groups is None else groups[rows], rng)
         mixed = part.with_columns(columns, decision._replace(codes=decision.codes[order]))
-        found.append(fit_model(mixed, model).add(range(len(columns))).dependency)
+        found.append(granulate(mixed, model=model).dependency())
     return float(np.mean(found)), len(rows)
 
 

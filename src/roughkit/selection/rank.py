@@ -156,7 +156,7 @@ def rank_attributes(
     count = max(500, 25 * math.isqrt(len(grouped.table.attributes))) if draws is None else draws
     check_count("draws", count, MOST_DRAWS)
     model.check_per_attribute("ranking")
-    model.check_no_dominance("ranking")
+    model.check_plain("ranking")
     with threads(jobs):
         evidence = Evidence(grouped, model)
         supported, scores = evidence.supported(), -evidence.logs / len(evidence.binned) + 0.0

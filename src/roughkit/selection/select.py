@@ -197,7 +197,7 @@ def select_attributes(
     grouped, model = with_groups(table, group), model or Model()
     table = grouped.table
     model.check_per_attribute("selection")
-    model.check_no_dominance("selection for prediction; a reduct and rules take it")
+    model.check_plain("selection for prediction; a reduct takes it")
     required = [table.attributes[a] for a in table.locate(require)]
     if n_features is not None:
         check_count("n_features", n_features, len(table.attributes))

@@ -6,12 +6,17 @@ from roughkit.sklearn.classifiers import (
     RuleClassifier,
 )
 from roughkit.sklearn.clustering import CorrelationClustering
+from roughkit.sklearn.discretizer import Discretizer
+from roughkit.sklearn.fuzzy import FuzzyRoughClassifier, FuzzyRoughRegressor
 from roughkit.sklearn.selector import RoughSelector
 from roughkit.sklearn.threeway import ThreeWayClassifier
 
 __all__ = [
     "BireductClassifier",
     "CorrelationClustering",
+    "Discretizer",
+    "FuzzyRoughClassifier",
+    "FuzzyRoughRegressor",
     "GranuleNeighborsClassifier",
     "RoughSelector",
     "RuleClassifier",

@@ -20,13 +20,20 @@ from roughkit.sklearn.classifiers import (
     GranuleNeighborsClassifier,
     RuleClassifier,
 )
+from roughkit.sklearn.fuzzy import FuzzyRoughClassifier
 from roughkit.sklearn.selector import RoughSelector
 from roughkit.sklearn.threeway import ThreeWayClassifier
 from roughkit.workflows.deploy import Saved
 
 _KINDS = {
     it.__name__: it
-    for it in (RuleClassifier, BireductClassifier, GranuleNeighborsClassifier, RoughSelector)
+    for it in (
+        RuleClassifier,
+        BireductClassifier,
+        GranuleNeighborsClassifier,
+        FuzzyRoughClassifier,
+        RoughSelector,
+    )
 }
 _NOT_SAVED = {"n_jobs", "schema", "concept", "preserve"}
 """These belong to the machine, repeat the learnt schema, or may hold rows or code."""

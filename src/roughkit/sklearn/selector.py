@@ -16,7 +16,7 @@ from roughkit.selection.select import select_attributes
 from roughkit.sklearn.base import TableEstimator
 from roughkit.summary import printable
 
-_REDUCT_OPTIONS = "preserve", "epsilon", "concept", "membership", "levels"
+_REDUCT_OPTIONS = "preserve", "epsilon", "concept", "membership", "levels", "search"
 
 
 @dataclass(repr=False, eq=False)
@@ -62,6 +62,11 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         relations: An `AttributeRelation`, or a function of two arrays of values, by column name.
         increasing: For 'reduct', the columns on which more is better, or 'all', as in `Model`.
         decreasing: For 'reduct', the columns on which less is better, or 'all'.
+        fuzzy: For 'reduct', the t-norm of a fuzzy model, as in `Model`.
+        scale: For a fuzzy model: 'robust', 'sd' or 'range'.
+        implicator: For a fuzzy model: 'lukasiewicz' or 'kleene-dienes'.
+        cuts: Your own cuts, by column name.
+        search: For 'reduct': 'greedy', or 'forward' for the published search.
         joint: For 'reduct', whether to apply the operator to all attributes together instead of to
             each one.
         metric: How numeric differences combine: 'chebyshev', 'euclidean' or 'manhattan'. The last
@@ -127,6 +132,11 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     relations: Any = None
     increasing: Any = None
     decreasing: Any = None
+    fuzzy: str | None = None
+    scale: str | None = None
+    implicator: str | None = None
+    cuts: Any = None
+    search: str = "greedy"
     random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
@@ -175,7 +185,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
             if not chosen and self.result_.candidates:
                 table = table.keeping(self.result_.candidates)
                 best = select_attributes(
-                    table, model.per_attribute().without_dominance(), n_features=1, group=group
+                    table, model.per_attribute().plain(), n_features=1, group=group
                 )
                 chosen, steps = best.selected, best.steps
         self.selected_ = chosen or self._names()[:1]

@@ -171,7 +171,7 @@ def compare_models(
         {'N1': 0.75, 'P1': 1.0, 'C1': 1.0, 'V1(0.8)': 1.0, 'V1(0.5)': 0.75, 'E1': 0.5}
     """
     model = model or Model(missing="any")
-    model.check_no_dominance("a comparison of neighborhoods")
+    model.check_plain("a comparison of neighborhoods")
     kinds = list(_KINDS)
     if ("V", model.beta) not in kinds:
         kinds.insert(-1, ("V", model.beta))
@@ -193,14 +193,14 @@ def _outcome(
             lower, upper = regions(space, concept.astype(float), (0, 1))
             local[label] = space.objects.total(lower) / space.objects.total(concept)
             accuracies[label] = accuracy(space.objects, concept, lower, upper)
-    steps, _, full = most_telling_first(problem, list(reduce(problem)))
+    steps, *_, full = most_telling_first(problem, list(reduce(problem)))
     plain, _ = grow(
         _PlainGreedy(problem.empty, problem.attributes), problem.attributes, problem.merit
     )
     return Outcome(
         neighborhood=fitted.model.neighborhood,
         beta=beta,
-        dependency=full.dependency,
+        dependency=full,
         local=local,
         accuracy=accuracies,
         reduct=[step.attribute for step in steps],
@@ -355,7 +355,7 @@ def sweep(
     if any(it is not None and not len(it) for it in (betas, deltas)):
         raise InputError("`betas` and `deltas` need at least one value each")
     model = model or Model(missing="any")
-    model.check_no_dominance("a comparison of neighborhoods")
+    model.check_plain("a comparison of neighborhoods")
     if betas is None:
         betas = sorted({0.5, 0.6, 0.8, 1, model.beta})
     if deltas is None:

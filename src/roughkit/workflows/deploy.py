@@ -130,6 +130,10 @@ def _predictor_type(estimator: str, data: Mapping[str, Any]) -> type[Predictor]:
         from roughkit.classifiers.nearest import NearestGranules
 
         return NearestGranules
+    if estimator == "FuzzyRoughClassifier":
+        from roughkit.classifiers.fuzzy import FuzzyNeighbours
+
+        return FuzzyNeighbours
     return {"RuleClassifier": MonotoneRules if data.get("monotone") else Rules}[estimator]
 
 

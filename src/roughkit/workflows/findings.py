@@ -70,7 +70,7 @@ def gather(
     grouped: Grouped, result: Reduct | Selection | Tradeoff, model: Model, seed: int
 ) -> Findings:
     """Measure what a result has not. For a reduct, the attributes for prediction are selected."""
-    study = Study(grouped, model.per_attribute().without_dominance())
+    study = Study(grouped, model.per_attribute().plain())
     if isinstance(result, Tradeoff):
         found = Findings(result.recommended, result.evidence, result.leaks, result.metric)
         found.chance, found.folds = result.chance, result.folds
@@ -117,6 +117,7 @@ def _reduce(like: Reduct, model: Model, table: Table) -> list[str]:
         "preserve": like.preserve,
         "epsilon": like.epsilon,
         "require": required,
+        "search": like.search,
     }
     return find_reduct(table, model, **options).attributes
 

@@ -1,0 +1,1 @@
+"""Preparing a table: discretizing its numbers, and selecting its rows."""
