@@ -27,6 +27,7 @@ nav:
   - rules.md
   - deploying.md
   - dominance.md
+  - fuzzy.md
   - spaces.md
   - measures.md
   - granules.md

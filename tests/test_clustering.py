@@ -10,7 +10,7 @@ import pytest
 from generate import random_case
 
 import roughkit as rk
-from roughkit.clustering import tree
+from roughkit.relations import tree
 
 VALUES = [0, 1, 2, 3, 4, 9, 10, 20]
 POINTS = rk.Table({"x": VALUES})

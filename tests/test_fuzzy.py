@@ -132,6 +132,31 @@ def test_the_forward_search_can_stop_short_or_keep_a_spare_column():
     assert (golf.attributes, golf.minimal) == (["outlook", "humidity", "wind"], True)
 
 
+@pytest.mark.parametrize("preserve", ["discernibility", "entropy", "granules", "boundary"])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_forward_search_takes_the_best_column_by_any_criterion(seed, preserve):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(3, size=(25, 5)), rng.integers(2, size=25)
+    table = rk.Table(X, y, nominal="all")
+
+    def score(names):
+        alike, alike_by_all = (
+            (it[:, None] == it).all(axis=2) for it in (X[:, table.locate(names)], X)
+        )
+        agreeing = alike & (y[:, None] == y)
+        is_mixed = [(it & (y[:, None] != y)).any(axis=1) for it in (alike, alike_by_all)]
+        return {
+            "discernibility": -(alike ^ agreeing).sum(),
+            "entropy": np.log2(agreeing.sum(axis=1) / alike.sum(axis=1)).sum(),
+            "granules": -((alike ^ alike_by_all) @ y).sum(),
+            "boundary": -((is_mixed[0] ^ is_mixed[1]) @ y),
+        }[preserve]
+
+    concept = 1 if preserve in ("granules", "boundary") else None
+    found = rk.find_reduct(table, preserve=preserve, concept=concept, search="forward")
+    assert found.attributes == naive_fuzzy.forward(score, table.attributes)
+
+
 def mixed(seed, size=40):
     rng = np.random.default_rng(seed)
     X = np.column_stack(

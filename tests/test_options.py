@@ -311,11 +311,14 @@ def test_every_argument_is_honoured_or_refused(name, folder, monkeypatch):
 @pytest.mark.filterwarnings("ignore:Set aside", "ignore:Kept with too little evidence")
 def test_every_parameter_is_honoured_or_refused(name, mode):
     kind, (X, y) = getattr(roughkit.sklearn, name), (FRAME.drop("class"), FRAME["class"])
+    if name.endswith("Regressor"):
+        y = FRAME["b"] + FRAME["k"]
 
     def fit(**options):
         fitted = kind(**mode | options).fit(X, y)
         learnt = {key: plain(it) for key, it in vars(fitted).items() if key.endswith("_")}
-        return learnt, hasattr(fitted, "predict_proba") and fitted.predict_proba(X).tolist()
+        method = "predict" if name.endswith("Regressor") else "predict_proba"
+        return learnt, hasattr(fitted, method) and getattr(fitted, method)(X).tolist()
 
     parameters = {
         key: it for key, it in inspect.signature(kind).parameters.items() if key not in mode

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughkit._engine import simd
-from roughkit.arrays import Array, Codes, Floats, Mask, Words
+from roughkit.arrays import Array, Codes, Floats, Mask, Words, aligned
 from roughkit.compiler import kernel
 from roughkit.execution import map_slices
 
@@ -24,10 +24,7 @@ def blocks_for(size: int) -> int:
 
 def zeros(rows: int, size: int) -> Words:
     """`rows` empty sets over `size` objects, aligned to cache lines."""
-    shape = rows, blocks_for(size) * simd.WORDS
-    buffer = np.zeros(math.prod(shape) + 8, np.uint64)
-    start = -buffer.__array_interface__["data"][0] % 64 // 8
-    return buffer[start : start + math.prod(shape)].reshape(shape)
+    return aligned((rows, blocks_for(size) * simd.WORDS), np.uint64)
 
 
 def pack(masks: Mask) -> Words:

@@ -55,6 +55,8 @@ class GradedModel(FittedModel):
                 semantics, is_missing = options.semantics(column.name), codes[a] == 0
                 self.queries[is_missing, a] = _APART if semantics == "value" else np.nan
                 self.points[a, is_missing] = np.nan if semantics == "any" else _APART
+        is_plain = not (len(self.metric.gaps) or any(it.counts[0] for it in self._columns[:-1]))
+        self.metric = self.metric._replace(is_plain=is_plain)
 
     def _place(self, options: ColumnOptions, codes: Codes) -> Floats:
         """Learn the scales, and give each value its place on its column's scale."""
@@ -91,6 +93,11 @@ class GradedModel(FittedModel):
     def classes(self) -> Codes:
         """The code of each distinct row's decision."""
         return self._classes
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether two decisions are either equal or not similar at all."""
+        return not (self._columns[-1].numeric or self.metric.lines[-1] >= 0)
 
     def thresholds(self) -> Thresholds:
         """The scale of each numeric column, as its radius."""

@@ -42,6 +42,8 @@ class _Rows(NamedTuple):
     queries: Floats
     others: Floats
     final: Floats
+    has_classes: bool
+    """Whether the decision is crisp, so that each pair's rows have no degree in common."""
 
 
 _EMPTY = _Pool(NONE, np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0))
@@ -62,13 +64,16 @@ class Shortfall(State):
         """The rows outside the pool that may fall short are `waiting`, in shuffled order."""
         self._fitted, self._rows, self._allowance = fitted, rows, allowance
         self._attributes, self._pool, self._waiting = attributes, pool, waiting
+        self._next: Self | None = None
 
     @classmethod
     def start(cls, fitted: GradedModel) -> Self:
         """The state without attributes, whose goal is the dependency of all."""
         others, final = np.ascontiguousarray(fitted.points.T), fitted.full_positive
         rows, shuffled = (
-            _Rows(fitted.metric, fitted.implicator, fitted.queries, others, final),
+            _Rows(
+                fitted.metric, fitted.implicator, fitted.queries, others, final, fitted.has_classes
+            ),
             fitted.rows.shuffled,
         )
         state = cls(fitted, rows, TOLERANCE, [], _EMPTY, shuffled[final[shuffled] > _ROUNDING])
@@ -82,8 +87,18 @@ class Shortfall(State):
 
     def add(self, attributes: Sequence[int]) -> Self:
         """The state with these attributes too."""
+        if not len(attributes):
+            return self
+        if len(attributes) > 1:
+            return self._with(attributes)
+        # A result's steps mostly follow the path of its search.
+        if self._next is None or self._next._attributes[-1] != attributes[0]:
+            self._next = self._with(attributes)
+        return self._next
+
+    def _with(self, attributes: Sequence[int]) -> Self:
         pool = self._pool
-        if len(attributes):
+        if len(pool.rows):
             new = _Pool(*map(np.empty_like, pool))
             count = _narrow(self._rows, np.array(attributes, np.int64), pool, new)
             pairs = slice(new.starts[count])
@@ -189,7 +204,9 @@ class Shortfall(State):
 
 @inline
 def _degree(rows: _Rows, x: int, y: int) -> float:
-    """Row y's degree in row x's own class."""
+    """For a pair of the pool, row y's degree in row x's own class."""
+    if rows.has_classes:
+        return 0.0
     last = rows.queries.shape[1] - 1
     return 1 - gap_on(rows.metric, last, rows.queries[x, last], rows.others[np.uint64(y), last])
 

@@ -8,7 +8,7 @@ import numpy as np
 from roughkit._engine import merge_rows
 from roughkit.arrays import Floats, Integers
 from roughkit.classifiers.calibration import Calibration, calibration_rows
-from roughkit.classifiers.predictor import NO_PREDICTION, Predictor
+from roughkit.classifiers.predictor import NO_PREDICTION, Predictor, without_resampling
 from roughkit.data.aligned import Rows
 from roughkit.data.stored import table_from_data, table_to_data
 from roughkit.data.table import Table
@@ -17,9 +17,9 @@ from roughkit.relations.fuzzy import SCALES, linear_weights
 from roughkit.relations.gower import Gower
 from roughkit.summary import plain, printable
 
-NEIGHBOURS, SCALE = 20, "sd"
+NEIGHBOURS, SCALE = 10, "robust"
 _SHARPNESS, _LOWEST_POWER = 2.5, -30.0
-_FEWEST_CALIBRATED, _CALIBRATED_SHARE = 200, 1 / 16
+_FEWEST_CALIBRATED, _CALIBRATING_WORK = 200, 40_000_000
 
 
 def _measuring(table: Table, rows: Integers, neighbours: int, scale: str) -> Gower:
@@ -48,7 +48,7 @@ class FuzzyNeighbours(Predictor):
 
     def __init__(self, table: Table, neighbours: int, scale: str) -> None:
         super().__init__(table)
-        self._index(table, neighbours, scale)
+        self._index(without_resampling(table), neighbours, scale)
         self._calibrate()
 
     def to_data(self) -> dict[str, Any]:
@@ -78,7 +78,7 @@ class FuzzyNeighbours(Predictor):
     def _calibrate(self) -> None:
         """Fit the probabilities to the scores of some training rows, each left out in turn."""
         table, decision = self._table, self._table.required_decision()
-        most = max(_FEWEST_CALIBRATED, int(_CALIBRATED_SHARE * len(table)))
+        most = max(_FEWEST_CALIBRATED, _CALIBRATING_WORK // max(1, self._gower.points.size))
         order, classes = merge_rows(table, decision).by_content(), decision.codes - 1
         rows, weights = calibration_rows(order, classes, table.relative_weights, most)
         places = np.argsort(self._order)[rows]
@@ -142,7 +142,7 @@ class FuzzyRegression:
     """
 
     def __init__(self, table: Table, neighbours: int, scale: str) -> None:
-        decision = table.required_decision()
+        decision = (table := without_resampling(table)).required_decision()
         order = merge_rows(table, decision).by_content()
         self.columns = [it.without_rows() for it in table.attribute_columns()]
         self._gower, self._count = (

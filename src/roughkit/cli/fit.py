@@ -50,7 +50,8 @@ def run(
 
     Args:
         output: The .json file of the model.
-        method: Weighted rules, the vote of bireducts, or the rows with the nearest granules.
+        method: Weighted rules, the vote of bireducts, the rows with the nearest granules, or
+            fuzzy-rough nearest neighbours, which take --scale.
         attributes: The columns to use; by default, all.
         class_weight: Whether the best guess counts rare classes up; by default it does, except by
             neighbors, or for more than two classes under dominance. The probabilities are the same

@@ -46,9 +46,9 @@ def select_instances(table: Table, *, jobs: int | None = None) -> list[int]:
 
     Examples:
         >>> import roughkit as rk
-        >>> table = rk.Table({"x": [1, 2, 3, 4, 7, 8, 9], "y": list("aabab" + "bb")}, target="y")
+        >>> table = rk.Table({"x": [1, 2, 3, 4, 7, 8, 9], "y": list("aababbb")}, target="y")
         >>> rk.select_instances(table)
-        [0, 1, 4, 5, 6]
+        [0, 1, 3, 4, 5, 6]
     """
     check_table(table)
     check_classes(table)

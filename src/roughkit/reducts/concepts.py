@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -29,7 +29,16 @@ class DistanceCriterion(Criterion):
 
     def start(self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction) -> State:
         """The search state of the empty set of attributes."""
-        distance, rows = _Distance(self, full, exact=not epsilon), empty.fitted.rows.shuffled
+        return self._near(_Distance(self, full, exact=not epsilon), empty, epsilon)
+
+    def scored_start(
+        self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction
+    ) -> State:
+        """The same state, with the distance itself even where only its being 0 matters."""
+        return self._near(_Distance(self, full, exact=False), empty, epsilon)
+
+    def _near(self, distance: _Distance, empty: TableGranulation, epsilon: Fraction) -> State:
+        rows = empty.fitted.rows.shuffled
         allowance = (
             float(epsilon) * (1 + SCORE_SLACK) * distance.by_row(empty, rows)[0].sum()
             if epsilon
@@ -109,6 +118,16 @@ class _Near(State):
     @property
     def settled(self) -> bool:
         return self._granules.is_intersection and self.reached
+
+    def rises(self, candidates: Integers) -> Floats:
+        by_row = partial(self._distance.by_row, self._granules, self._suspects)
+        batches = (
+            np.array_split(candidates, len(candidates))
+            if len(self._suspects) * len(candidates) > _MOST_SUMS
+            else [candidates]
+        )
+        now, left = by_row()[0].sum(), np.concatenate([by_row(it)[0].sum(axis=1) for it in batches])
+        return np.where(now - left > SCORE_SLACK * now, now - left, 0)
 
     def gains(self, candidates: Integers) -> Floats:
         queries = self._suspects[: max(64, min(_QUERY_ROWS, _MOST_SUMS // len(candidates)))]

@@ -96,6 +96,8 @@ class Problem:
 
     def scored_start(self) -> State:
         """The same state in a form that knows its score, which is slower."""
+        if isinstance(self.criterion, DistanceCriterion):
+            return self.criterion.scored_start(self.empty, self.full, self.epsilon)
         return Criterion.start(self.criterion, self.empty, self.full, self.epsilon)
 
     def merit(self, attributes: Integers) -> Floats:

@@ -296,7 +296,7 @@ class Reduct(Summarized):
         """
         if self.fuzzy:
             other = "other row" if self.target is None else f"row with another {self.target}"
-            return f"each to the degree that it is unlike the nearest {other}"
+            return f"weighed by how unlike each is to the nearest {other}"
         if self.directions:
             return (
                 f"for which no row that is as good has a lower {self.target}, "

@@ -25,12 +25,14 @@ class Metric(NamedTuple):
         lines: For an attribute whose gaps are listed, its first line in `gaps`; otherwise -1. Its
             points then hold codes.
         gaps: The gap from each code, by line, to each code.
+        is_plain: Whether it is known that no gaps are listed and no value is NaN.
     """
 
     kind: int
     caps: Floats
     lines: Integers
     gaps: Floats
+    is_plain: bool = False
 
     @classmethod
     def of(cls, kind: int, width: int) -> Self:
@@ -43,11 +45,16 @@ class Metric(NamedTuple):
 
 
 @inline
+def _capped(u: float, v: float, cap: float) -> float:
+    """The capped difference of two known values."""
+    step = abs(u - v)
+    return step if step < cap else cap
+
+
+@inline
 def gap(u: float, v: float, cap: float) -> float:
     """The capped difference of two scaled values, or 0 if one is missing."""
-    step = abs(u - v)
-    step = cap if cap < step else step
-    return step if step > 0 else 0.0
+    return _capped(u, v, cap) if u == u and v == v else 0.0
 
 
 @inline
@@ -79,18 +86,18 @@ def distances_to_range(
     end - begin entries, and need not be zeroed.
     """
     length, kind, caps, done = np.uint64(end - begin), metric.kind, metric.caps, 0
-    for j in range(length):
-        sums[j] = known[j] = 0.0
-    if kind == SUM and not len(metric.gaps):
+    if metric.is_plain and (kind == SUM or kind == MEAN):  # noqa: SIM109
         done = len(query) & -4
+    for j in range(length):
+        sums[j], known[j] = 0.0, done
     for a in range(0, done, 4):  # four at a time, to spare loads and stores
         u, v, w, z = query[a], query[a + 1], query[a + 2], query[a + 3]
         us, vs = points[a, begin:end], points[a + 1, begin:end]
         ws, zs = points[a + 2, begin:end], points[a + 3, begin:end]
         p, q, r, s = caps[a], caps[a + 1], caps[a + 2], caps[a + 3]
         for j in range(length):
-            total = sums[j] + gap(u, us[j], p) + gap(v, vs[j], q)
-            sums[j] = total + gap(w, ws[j], r) + gap(z, zs[j], s)
+            total = sums[j] + _capped(u, us[j], p) + _capped(v, vs[j], q)
+            sums[j] = total + _capped(w, ws[j], r) + _capped(z, zs[j], s)
     for a in range(done, len(query)):
         own, line, cap = query[a], points[a, begin:end], caps[a]
         if metric.lines[a] >= 0:

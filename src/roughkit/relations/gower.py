@@ -9,19 +9,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers, Mask
-from roughkit.compiler import kernel
+from roughkit.arrays import Floats, Integers, Mask, aligned
+from roughkit.compiler import ZERO, kernel
 from roughkit.data.aligned import Rows
 from roughkit.data.column import Column
 from roughkit.execution import map_slices
 from roughkit.relations.attribute import SLACK
-from roughkit.relations.distance import MEAN, MEAN_SQUARE, SUM, Metric, distances_to_range
+from roughkit.relations.distance import MEAN, MEAN_SQUARE, Metric, distances_to_range
 from roughkit.relations.fuzzy import scales_of
 from roughkit.relations.learning import concatenate_values
 
 DEVIATIONS = 3.0
 """Numbers this many deviations apart differ as much as two categories do."""
-_POINTS_AT_ONCE = 512
+_POINTS_AT_ONCE, _CACHED_VALUES = 256, 1 << 17
 _DISTANCES_AT_ONCE = 1 << 20
 
 
@@ -78,10 +78,8 @@ class Gower:
         A distance is infinite where no attribute is known in both.
         """
         lines = np.ascontiguousarray(queries.T)
-        if self._is_complete and not self.squared and len(queries) and not np.isnan(lines).any():
-            sums = measure_all(self.metric._replace(kind=SUM), lines, self.points)
-            return np.divide(sums, len(queries), out=sums)  # nothing had to be counted
-        result = measure_all(self.metric, lines, self.points)
+        is_plain = self._is_complete and not np.isnan(lines).any()
+        result = measure_all(self.metric._replace(is_plain=is_plain), lines, self.points)
         return np.sqrt(result, out=result) if self.squared else result
 
     def by_blocks[Part](
@@ -123,19 +121,29 @@ class Gower:
 def measure_all(metric: Metric, queries: Floats, points: Floats) -> Floats:
     """The distance from each query, a line of scaled values, to each of the points."""
     result = np.empty((len(queries), points.shape[1]))
-    _distances(metric, queries, points, result, np.empty(_POINTS_AT_ONCE))
+    length = int(np.clip(_CACHED_VALUES // (1 + len(points)) & -8, 8, _POINTS_AT_ONCE))
+    scratch = aligned((len(points) + 2, length), np.float64)
+    _distances(metric, queries, points, result, scratch[2:], scratch[:2])
     return result
 
 
 @kernel
 def _distances(
-    metric: Metric, queries: Floats, points: Floats, result: Floats, known: Floats
+    metric: Metric, queries: Floats, points: Floats, result: Floats, block: Floats, scratch: Floats
 ) -> None:
     """Fill `result[i, x]` with the distance from query i to point x, as `distances_to_range` does.
 
-    `known` is scratch space, with an entry for each of the points that are measured at a time.
+    A few points at a time are copied into `block`, whose alignment makes the loops faster.
+    `scratch` has two lines as long as those of `block`.
     """
-    for begin in range(0, points.shape[1], len(known)):
-        end = min(begin + len(known), points.shape[1])
+    for begin in range(0, points.shape[1], block.shape[1]):
+        count = min(block.shape[1], points.shape[1] - begin)
+        for a in range(len(points)):
+            source, target = points[a, begin:], block[a]
+            for j in range(count):
+                target[j] = source[j]
         for i in range(len(queries)):
-            distances_to_range(metric, queries[i], points, begin, end, result[i, begin:end], known)
+            sums, target = scratch[0], result[i, begin:]
+            distances_to_range(metric, queries[i], block, ZERO, count, sums, scratch[1])
+            for j in range(count):
+                target[j] = sums[j]

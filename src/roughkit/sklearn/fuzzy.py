@@ -53,8 +53,8 @@ class FuzzyRoughClassifier(TableClassifier):
         feature_names_in_: Their names, if the input was a frame with text names.
 
     Notes:
-        For n rows and m attributes, predicting a row takes O(n·m) time. Fitting predicts a
-        sixteenth of the rows, from 200 to 600. Memory is O(n·m).
+        For n rows and m attributes, predicting a row takes O(n·m) time. Fitting predicts about
+        200 to 600 of the rows. Memory is O(n·m).
 
     See Also:
         `FuzzyRoughRegressor`: predicts a number in the same way.

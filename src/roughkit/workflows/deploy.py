@@ -220,7 +220,8 @@ class Fitted(Summarized):
 
     def summary(self) -> Summary:
         """Any rules, the held-out figures, and the share of rows that is decided."""
-        title = f"A classifier by {self.method} for {self.target} ({counted(self.rows, 'row')})"
+        method = "fuzzy-rough neighbors" if self.method == "fuzzy" else self.method
+        title = f"A classifier by {method} for {self.target} ({counted(self.rows, 'row')})"
         main = Summary(title) if self.rules is None else self.rules.summary()
         parts: list[TextTable | str] = [
             *main.parts,
