@@ -8,6 +8,7 @@ import pytest
 from naive_dominance import Ordered
 
 import roughkit as rk
+from roughkit._engine.index import NeighborhoodIndex
 
 SEMANTICS = ["unknown", "any", "value"]
 CRITERIA = ["discernibility", "dependency", "approximations"]
@@ -173,12 +174,17 @@ def test_rules_with_radii_and_weights_cover_each_lower_approximation(seed, missi
 
 
 @pytest.mark.parametrize("missing", SEMANTICS)
-def test_many_row_blocks_give_the_answers_of_all_pairs(missing):
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_many_row_blocks_give_the_answers_of_all_pairs(missing, is_sorted, monkeypatch):
+    monkeypatch.setattr(NeighborhoodIndex, "is_worth_a_tree", lambda _, a, *__: is_sorted and a > 0)
     rng, size = np.random.default_rng(0), 5000
     X = rng.normal(size=(size, 7)).round(2)
     y = np.digitize(X[:, :3].sum(axis=1) + rng.normal(size=size) / 9, [-1, 0, 1])
     X[rng.random(X.shape) < 0.001] = np.nan
-    table, model = rk.Table(X, y), rk.Model(increasing="all", missing=missing)
+    table, model = (
+        rk.Table(X * [1, -1, 1, 1, 1, 1, 1], y),
+        rk.Model(increasing="all", decreasing="x1", missing=missing),
+    )
 
     def conflicts(names):
         up, down = y[None] < y[:, None], y[None] > y[:, None]

@@ -7,6 +7,7 @@ decision is at most its own. The classes here put each question to both sides, a
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from roughkit._engine.kd_tree import KdTree
 from roughkit._engine.scans import IndexedRows
 from roughkit.arrays import Floats, Integers, Mask, Words
 from roughkit.relations.dominance import DOWN, UP
+
+_UNSEEN = -2
 
 
 class Side(FittedModel):
@@ -121,13 +124,14 @@ class _BothSides(NeighborhoodIndex):
     """The index of the upward cones, whose conflicts and counts include the downward ones."""
 
     # There are two cones, and each is large and reaches into nearly every row block.
-    effort, fewest_queries = 16, 256
+    effort, fewest_queries = 16, 128
 
     def __init__(self, upward: NeighborhoodIndex, downward: NeighborhoodIndex) -> None:
         super().__init__(upward.encoded)
         self._up, self._down = upward, downward
-        self._cleared = set[int](), np.zeros(self.size, bool)
-        """The attributes of the last search, and rows that have no upward conflict under them."""
+        # The attributes of the last search; and per side and row, a row that was then in conflict
+        # with it, -1 for none, or `_UNSEEN`.
+        self._last_search = set[int](), np.full((2, self.size), _UNSEEN)
 
     @cached_property
     def whole(self) -> IndexedRows:
@@ -137,15 +141,18 @@ class _BothSides(NeighborhoodIndex):
         return self._up.tree(attributes, others, rows)
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
-        # A row with only downward conflicts stays a suspect, but needs no second upward scan.
-        earlier, is_clear = self._cleared
-        is_clear = is_clear & earlier.issubset(attributes)
-        found = ~is_clear[xs]
-        found[found] = self._up.has_conflict(attributes, xs[found])
-        is_clear[xs] = ~found
-        self._cleared = set(attributes), is_clear
-        found[~found] = self._down.has_conflict(attributes, xs[~found])
-        return found
+        """With more attributes than last time, scan only for rows whose partners are discerned."""
+        earlier, partners = self._last_search
+        partners = partners.copy() if earlier <= {*attributes} else np.full_like(partners, _UNSEEN)
+        sides = list(zip((self._up, self._down), partners, strict=True))
+        for (side, own), a in product(sides, {*attributes} - earlier):
+            known = np.flatnonzero(own >= 0)
+            own[known[side.encoded.relations.discerns(a, known, own[known])]] = _UNSEEN
+        for side, own in sides:
+            due = xs[(own[xs] == _UNSEEN) & (partners[:, xs] < 0).all(axis=0)]
+            own[due] = side.partners(attributes, due)
+        self._last_search = {*attributes}, partners
+        return (partners[:, xs] >= 0).any(axis=0)
 
     def conflicts(self, attributes: Sequence[int], xs: Integers, share: int) -> Integers:
         found = self._up.conflicts(attributes, xs, share)

@@ -92,12 +92,18 @@ class NeighborhoodIndex:
 
     def has_conflict(self, attributes: Sequence[int], xs: Integers) -> Mask:
         """Which of some rows have a conflict."""
+        return self.partners(attributes, xs) >= 0
+
+    def partners(self, attributes: Sequence[int], xs: Integers) -> Integers:
+        """For each of some rows, one that is in conflict with it, or -1."""
         clear = len(xs)  # only these rows cost a whole scan
         if len(attributes) <= _FEW and self.is_worth_a_tree(len(attributes), 0, clear):
             queries = xs[:: 1 + len(xs) // _QUERY_ROWS].copy()
             found = self._find(attributes, NONE, queries, 1)
             clear = min(clear, PATIENCE * int(np.count_nonzero(found < 0)) * len(xs) // _QUERY_ROWS)
-        return self._find(attributes, NONE, xs, 1, self.tree(attributes, NONE, clear))[:, 0] >= 0
+        tree = self.tree(attributes, NONE, clear)
+        found = self._find(attributes, NONE, xs, 1, tree)[:, 0]
+        return np.where(found < 0, -1, tree.rows[found]) if tree else found
 
     def screen(self, attributes: Sequence[int], xs: Integers, cleared: int) -> Mask | None:
         """`has_conflict`, if a k-d tree pays now that `cleared` rows had no conflict; else None.

@@ -82,6 +82,12 @@ class AttributeRelations(NamedTuple):
             )
         return np.array([low, high])
 
+    def discerns(self, a: int, xs: Integers, ys: Integers) -> Mask:
+        """For each i, whether attribute a keeps ys[i] out of the granule of xs[i]."""
+        result = np.empty((1, -(-len(xs) // 64)), np.uint64)
+        _separate(self, a, xs, ys, result)
+        return bits.unpack(result[0], len(xs))
+
     def discerning(self, xs: Integers, ys: Integers) -> Words:
         """Per attribute but the decision, as bits: the i with ys[i] outside xs[i]'s granule."""
         result = np.empty((len(self.codes) - 1, -(-len(xs) // 64)), np.uint64)
