@@ -195,6 +195,11 @@ def test_the_regressor_is_far_better_than_the_mean():
     assert regressor.predict([[np.nan] * 5]) == approx([y[:1000].mean()])
 
 
+def test_the_regressor_counts_all_tied_rows():
+    regressor = FuzzyRoughRegressor(2).fit([["u"]] * 9 + [["v"]] * 3, [*range(9), 20, 21, 25])
+    assert regressor.predict([["u"], ["v"]]) == approx([4, 22])
+
+
 def test_probabilities_are_near_the_true_shares():
     X, y = datasets.make_classification(4000, 6, weights=[0.85], class_sep=0.7, random_state=0)
     classifier = FuzzyRoughClassifier(class_weight=None).fit(X[:2000], y[:2000])

@@ -76,7 +76,12 @@ class DominanceModel(Side):
     @classmethod
     def of(cls, fitted: FittedModel) -> DominanceModel:
         """Add the downward cones to a model that was fitted with the upward ones."""
-        return cls(Side(fitted, fitted.encoded, UP), Side(fitted, fitted.local.downward(), DOWN))
+        upward, downward = (
+            Side(fitted, fitted.encoded, UP),
+            Side(fitted, fitted.local.downward(), DOWN),
+        )
+        downward.index = _Mirror(downward.encoded, upward.index)
+        return cls(upward, downward)
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -118,6 +123,22 @@ class DominanceModel(Side):
     def score_each(self, score: Scorer, argument: Any, candidates: Integers) -> Scores | None:
         """None, since the shortcuts for single attributes assume one granule per row."""
         return None
+
+
+class _Mirror(NeighborhoodIndex):
+    """An index that borrows the bitmaps and trees of a twin with other intervals."""
+
+    def __init__(self, encoded: EncodedRows, twin: NeighborhoodIndex) -> None:
+        super().__init__(encoded)
+        self._twin = twin
+
+    @cached_property
+    def whole(self) -> IndexedRows:
+        return self._twin.whole._replace(relations=self.encoded.relations)
+
+    def tree(self, attributes: Sequence[int], others: Integers, rows: int) -> KdTree | None:
+        tree = self._twin.tree(attributes, others, rows)
+        return tree and tree.with_intervals(self.encoded.relations.intervals)
 
 
 class _BothSides(NeighborhoodIndex):

@@ -47,6 +47,7 @@ class GradedModel(FittedModel):
         self._columns.append(self.decision or implicit_decision(self.rows.first, len(table)))
         codes = codes_at(self._columns, self.rows.first)
         self._classes, self.implicator = codes[-1], IMPLICATORS[model.implicator]
+        self._last_tree: tuple[list[int], Tree] | None = None
         self.points = self._place(options, codes)
         self.metric = self._list_gaps(options, codes)
         self.queries = np.ascontiguousarray(self.points.T)
@@ -111,9 +112,12 @@ class GradedModel(FittedModel):
         )
 
     def tree(self, attributes: Sequence[int]) -> Tree:
-        """The tree of some attributes, with the decision as the concept."""
-        lines = [*attributes, self.width]
-        return Tree(self.points[lines], self.metric.only(lines), self.implicator)
+        """The tree of some attributes, with the decision as the concept. The last is reused."""
+        lines, last = [*attributes, self.width], self._last_tree
+        if last is None or last[0] != lines:
+            tree = Tree(self.points[lines], self.metric.only(lines), self.implicator)
+            self._last_tree = last = lines, tree
+        return last[1]
 
     def asking(self, attributes: Sequence[int], xs: Integers) -> Floats:
         """Some rows as queries of the `tree` of some attributes."""

@@ -4,6 +4,7 @@ A tree suits one set of attributes. Building it takes about as long as scanning 
 few row blocks.
 """
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 
@@ -59,6 +60,12 @@ class KdTree:
         index = IndexedRows.of(placed, encoded.counts, weights.take(self.rows), used)
         keep_only(index.bitmaps, bits.pack(taken[None]))
         self._index = index._replace(boxes=Boxes(keys, ends.take(keys, axis=1)))
+
+    def with_intervals(self, intervals: Codes) -> KdTree:
+        """The same tree for a relation that differs only in its intervals."""
+        tree, relations = copy.copy(self), self._index.relations._replace(intervals=intervals)
+        tree._index = self._index._replace(relations=relations)
+        return tree
 
     def suits(self, attributes: Sequence[int], others: Integers) -> bool:
         """Whether it serves a scan of other attributes nearly as well as a new tree would."""

@@ -89,9 +89,9 @@ class Shortfall(State):
         """The state with these attributes too."""
         if not len(attributes):
             return self
-        if len(attributes) > 1:
+        if len(attributes) > 1 or len(self._waiting):
             return self._with(attributes)
-        # A result's steps mostly follow the path of its search.
+        # A result's steps mostly follow the path of its search, so a complete pool's next is kept.
         if self._next is None or self._next._attributes[-1] != attributes[0]:
             self._next = self._with(attributes)
         return self._next
@@ -108,7 +108,7 @@ class Shortfall(State):
         both = [*self._attributes, *attributes]
         return type(self)(self._fitted, self._rows, self._allowance, both, pool, self._waiting)
 
-    @cached_property
+    @property
     def _tree(self) -> Tree:
         return self._fitted.tree(self._attributes)
 

@@ -18,7 +18,7 @@ from roughkit.relations.gower import Gower
 from roughkit.summary import plain, printable
 
 NEIGHBOURS, SCALE = 10, "robust"
-_SHARPNESS, _LOWEST_POWER = 2.5, -30.0
+_SHARPNESS, _LOWEST_POWER, _ROUNDING = 2.5, -30.0, 1e-12
 _FEWEST_CALIBRATED, _CALIBRATING_WORK = 200, 40_000_000
 
 
@@ -161,11 +161,20 @@ class FuzzyRegression:
 
         def predict(_: slice, distances: Floats) -> Floats:
             near = np.argpartition(distances, count - 1)[:, :count]
-            similar = np.maximum(1 - np.take_along_axis(distances, near, 1), 0)[:, None]
-            alike = 1 - np.abs(targets[near][:, :, None] - targets[near][:, None]) / span
+            apart = np.take_along_axis(distances, near, 1)
+            # A row that ties with the farthest neighbour stands for the mean of all that do.
+            is_tied = (
+                np.abs(np.minimum(distances, 1) - np.minimum(apart.max(axis=1), 1)[:, None])
+                < _ROUNDING
+            )
+            masses = is_tied * self._weights
+            means = (masses * targets).sum(axis=1) / masses.sum(axis=1)
+            own = np.where(np.take_along_axis(is_tied, near, 1), means[:, None], targets[near])
+            similar = np.maximum(1 - apart, 0)[:, None]
+            alike = 1 - np.abs(own[:, :, None] - own[:, None]) / span
             lower, upper = np.maximum(1 - similar, alike).min(2), np.minimum(similar, alike).max(2)
             weights = (lower + upper) * self._weights[near]
-            found = (weights * targets[near]).sum(axis=1) / weights.sum(axis=1)
+            found = (weights * own).sum(axis=1) / weights.sum(axis=1)
             return np.where(similar[:, 0].any(axis=1), found, mean)
 
         queries = self._gower.scaled(rows.matrix())

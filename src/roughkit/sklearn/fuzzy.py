@@ -106,7 +106,8 @@ class FuzzyRoughRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
 
     Each of those rows has a fuzzy class: the rows whose target is like its own, by one minus the
     absolute difference over the range. It counts by the new row's mean degree in the lower and the
-    upper approximation of that class, among the neighbours.
+    upper approximation of that class, among the neighbours. Rows that tie with the farthest
+    neighbour count by their mean.
 
     Args:
         n_neighbors: The number of neighbours.
