@@ -20,8 +20,8 @@ def sample(name, rows=None):
 def our_search(name, rows):
     import roughkit as rk
 
-    table, model = rk.Table(*sample(name, rows)), rk.Model(fuzzy="lukasiewicz", scale="sd")
-    return lambda: len(rk.find_reduct(table, model, search="forward").attributes)
+    (X, y), model = sample(name, rows), rk.Model(fuzzy="lukasiewicz", scale="sd")
+    return lambda: len(rk.find_reduct(rk.Table(X, y), model, search="forward").attributes)
 
 
 def their_search(name, rows):

@@ -16,7 +16,7 @@ from roughkit.arrays import NONE, Array, Codes, Floats, Integers
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices, report
 from roughkit.greedy import State
-from roughkit.relations.distance import MAXIMUM, PRODUCT, Metric, combined, gap, gap_on
+from roughkit.relations.distance import MAXIMUM, PRODUCT, SUM, Metric, combined, gap, gap_on
 from roughkit.relations.tree import Tree
 
 _MOST_PAIRS, _FIRST_CHUNK, _ROWS_AT_ONCE = 1 << 20, 256, 8192
@@ -40,6 +40,7 @@ class _Rows(NamedTuple):
     metric: Metric
     implicator: int
     queries: Floats
+    points: Floats
     others: Floats
     final: Floats
     has_classes: bool
@@ -72,7 +73,13 @@ class Shortfall(State):
         others, final = np.ascontiguousarray(fitted.points.T), fitted.full_positive
         rows, shuffled = (
             _Rows(
-                fitted.metric, fitted.implicator, fitted.queries, others, final, fitted.has_classes
+                fitted.metric,
+                fitted.implicator,
+                fitted.queries,
+                fitted.points,
+                others,
+                final,
+                fitted.has_classes,
             ),
             fitted.rows.shuffled,
         )
@@ -222,22 +229,44 @@ def _least(rows: _Rows, pool: _Pool, degrees: Floats) -> None:
         degrees[i] = least
 
 
+@inline
+def _keep(
+    rows: _Rows, x: int, a: int, targets: Codes, distances: Floats, new: _Pool, filled: int
+) -> int:
+    """Write the pairs of x that attribute a leaves into `new` from `filled`; return their end."""
+    metric, line, own, limit = (
+        rows.metric,
+        rows.points[a],
+        rows.queries[x, a],
+        rows.final[x] - _ROUNDING,
+    )
+    kept, totals, at = new.targets, new.distances, np.uint64(filled)
+    if rows.has_classes and metric.kind == SUM and metric.lines[a] < 0:  # the usual case, made lean
+        for p, y in enumerate(targets):
+            kept[at], totals[at] = y, (total := distances[p] + gap(own, line[np.uint32(y)], 1.0))
+            at += np.uint64(total <= limit)
+        return np.int64(at)  # type: ignore[return-value]
+    for p, y in enumerate(targets):
+        total = combined(metric.kind, distances[p], gap_on(metric, a, own, line[np.uint32(y)]))
+        kept[at], totals[at] = y, total
+        at += np.uint64(combined(rows.implicator, total, _degree(rows, x, y)) <= limit)
+    return np.int64(at)  # type: ignore[return-value]
+
+
 @kernel
 def _narrow(rows: _Rows, attributes: Integers, pool: _Pool, new: _Pool) -> int:
     """Write into `new` the pairs that more attributes leave, and return its number of rows."""
-    metric, count, filled = rows.metric, 0, 0
+    count = filled = 0
     new.starts[0] = 0
     for i, x in enumerate(pool.rows):
-        limit, query = rows.final[x] - _ROUNDING, rows.queries[x]
-        for p in range(np.uint64(pool.starts[i]), np.uint64(pool.starts[i + 1])):
-            y, distance = pool.targets[p], pool.distances[p]
-            for a in attributes:
-                step = gap_on(metric, a, query[a], rows.others[np.uint64(y), np.uint64(a)])
-                distance = combined(metric.kind, distance, step)
-                if len(attributes) > 4 and distance > limit:
-                    break
-            new.targets[np.uint64(filled)], new.distances[np.uint64(filled)] = y, distance
-            filled += combined(rows.implicator, distance, _degree(rows, x, y)) <= limit
+        begin, end, source = pool.starts[i], pool.starts[i + 1], pool
+        for a in attributes:
+            if begin < end:
+                end = _keep(
+                    rows, x, a, source.targets[begin:end], source.distances[begin:end], new, filled
+                )
+                begin, source = filled, new
+        filled += end - begin
         new.rows[count], new.starts[count + 1] = x, filled
         count += filled > new.starts[count]
     return count

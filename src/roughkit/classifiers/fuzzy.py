@@ -9,6 +9,7 @@ from roughkit._engine import merge_rows
 from roughkit.arrays import Floats, Integers
 from roughkit.classifiers.calibration import Calibration, calibration_rows
 from roughkit.classifiers.predictor import NO_PREDICTION, Predictor, without_resampling
+from roughkit.compiler import kernel
 from roughkit.data.aligned import Rows
 from roughkit.data.stored import table_from_data, table_to_data
 from roughkit.data.table import Table
@@ -97,7 +98,7 @@ class FuzzyNeighbours(Predictor):
 
     def _scores(self, queries: Floats, left_out: Integers | None = None) -> Floats:
         sizes, count = self._sizes, min(self._neighbours, len(self._order))
-        ends, labels = np.cumsum(sizes).tolist(), np.arange(len(sizes))
+        ends, labels = np.cumsum(sizes), np.arange(len(sizes))
         inside, outside = np.zeros((2, len(sizes), 2 * count + 1))
         for weights, known in (inside, sizes), (outside, len(self._order) - sizes):
             for line, size in zip(weights, np.minimum(known, count).tolist(), strict=True):
@@ -107,11 +108,7 @@ class FuzzyNeighbours(Predictor):
             if left_out is not None:
                 distances[np.arange(len(distances)), left_out[part]] = np.inf
             nearest = np.full((len(distances), len(sizes), count), np.inf)
-            for c, (end, size) in enumerate(zip(ends, sizes.tolist(), strict=True)):
-                own = distances[:, end - size : end]
-                own.partition(min(count, size) - 1)
-                nearest[:, c, :size] = own[:, :count]
-            nearest.sort()
+            _least_by_class(distances, ends, nearest)
             similar = np.maximum(1 - nearest, 0)
             # The nearest rows outside a class are among twice as many of all classes.
             flat = similar.reshape(len(similar), -1)
@@ -132,6 +129,25 @@ class FuzzyNeighbours(Predictor):
         guesses, places = self.guesses(rows), {label: c for c, label in enumerate(self.classes)}
         scores = self.scores(rows)[np.arange(rows.size), [places.get(it, 0) for it in guesses]]
         return list(map(Scored, guesses, scores.tolist(), strict=True))
+
+
+@kernel
+def _least_by_class(distances: Floats, ends: Integers, nearest: Floats) -> None:
+    """Insert into nearest[i, c], which rises, the least distances of line i to the class c.
+
+    The entries of a class end at ends[c]. `nearest` must start as infinity.
+    """
+    last = nearest.shape[2] - 1
+    for i in range(len(distances)):
+        for c in range(len(ends)):
+            kept, limit = nearest[i, c], np.inf
+            for own in distances[i, ends[c - 1] if c else 0 : ends[c]]:
+                if own < limit:
+                    place = last
+                    while place and kept[place - 1] > own:
+                        kept[place], place = kept[place - 1], place - 1
+                    kept[place] = own
+                    limit = kept[last]
 
 
 class FuzzyRegression:

@@ -27,7 +27,7 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
     if block.dtype.kind in "iu" and size >= _WORTH_A_LOOKUP and (small := _narrowed(block)):
         block, low, high = small
         parts = map_slices(lambda it: _look_up(names[it], block[it], low, high), *block.shape)
-    elif block.dtype == np.float64 and size >= _WORTH_A_KERNEL:
+    elif block.dtype == np.float64 and (size >= _WORTH_A_KERNEL or _mostly_repeats(block)):
         parts = map_slices(
             lambda it: list(map(_by_hash, names[it], block[it], strict=True)),
             len(block),
@@ -42,6 +42,13 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
             longest=max(1, _CELLS_AT_ONCE // max(1, size)),
         )
     return [column for part in parts for column in part]
+
+
+def _mostly_repeats(block: Floats) -> bool:
+    """Whether long columns mostly hold one value each, such as 0, which makes sorting them slow."""
+    return block.shape[1] >= 4 * _WORTH_A_LOOKUP and bool(
+        (block[:, :64] == block[:, 1:65]).mean() > 0.5
+    )
 
 
 def _narrowed(block: Array) -> tuple[Codes, int, int] | None:

@@ -21,7 +21,7 @@ from roughkit.relations.learning import concatenate_values
 
 DEVIATIONS = 3.0
 """Numbers this many deviations apart differ as much as two categories do."""
-_POINTS_AT_ONCE, _CACHED_VALUES = 256, 1 << 17
+_POINTS_AT_ONCE, _CACHED_VALUES = 512, 1 << 16
 _DISTANCES_AT_ONCE = 1 << 20
 
 
@@ -145,5 +145,5 @@ def _distances(
         for i in range(len(queries)):
             sums, target = scratch[0], result[i, begin:]
             distances_to_range(metric, queries[i], block, ZERO, count, sums, scratch[1])
-            for j in range(count):
+            for j in range(np.uint64(count)):
                 target[j] = sums[j]
