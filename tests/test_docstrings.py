@@ -14,7 +14,9 @@ import roughkit.sklearn
 
 SOURCES = sorted(Path(rk.__file__).parent.rglob("*.py"))
 PUBLIC = [getattr(it, name) for it in (rk, rk.plots, rk.sklearn) for name in it.__all__]
-PUBLIC = [it for it in [*PUBLIC, rk.examples.golf, rk.examples.clinic] if callable(it)]
+PUBLIC = [
+    it for it in [*PUBLIC, rk.examples.golf, rk.examples.clinic, rk.examples.loans] if callable(it)
+]
 PRIVATE_WORDS = r"holes?|tiles?|seats?|stretch(es)?|shards?|bands?|probes?|contests?|yardsticks?"
 
 

@@ -156,3 +156,12 @@ def test_a_table_survives_its_frame():
     assert frame.row(0) == ("1", 0.5, "a", 0)
     assert frame.null_count().row(0) == (1, 1, 1, 0)
     assert rk.Table(frame, target="d").to_dict() == table.to_dict()
+
+
+def test_long_columns_of_mostly_one_value_keep_their_values():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3)).round(2) * (rng.random((3000, 3)) < 0.1)  # with -0.0
+    X[5, 1] = np.nan
+    for column, line in zip(rk.Table(X).attribute_columns(), X.T, strict=True):
+        np.testing.assert_array_equal(column.measurements(), line)
+        assert column.values.tolist() == np.unique(line[line == line]).tolist()

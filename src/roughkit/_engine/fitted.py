@@ -12,7 +12,8 @@ from roughkit._engine.fitting import FittedColumns, Thresholds
 from roughkit._engine.index import NeighborhoodIndex
 from roughkit.arrays import Array, Codes, Integers, Mask, Words
 from roughkit.data.table import Table
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 
 Scorer = Callable[[EncodedRows, Any, Integers], Scores | None]
 """`score(encoded, argument, candidates)`: the candidates' scores, or None if it does not apply."""

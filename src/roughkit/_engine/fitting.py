@@ -25,8 +25,9 @@ from roughkit.errors import InputError
 from roughkit.relations.attribute import SLACK, AttributeRelation, matrix_of
 from roughkit.relations.dominance import DOWN, UP, Cone
 from roughkit.relations.learning import concatenate_values, find_cuts, radii_from_data
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
 from roughkit.relations.operators import Operator
+from roughkit.relations.options import ColumnOptions
 
 _PLAIN = Operator.parse("N1")
 _LARGEST_RADIUS = sys.float_info.max / SLACK**2

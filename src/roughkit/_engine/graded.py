@@ -21,7 +21,8 @@ from roughkit.relations.distance import Metric
 from roughkit.relations.fuzzy import IMPLICATORS, T_NORMS, scales_of
 from roughkit.relations.gower import measure_all
 from roughkit.relations.learning import concatenate_values
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 from roughkit.relations.tree import Tree
 
 _APART = -1.0

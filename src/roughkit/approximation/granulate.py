@@ -14,7 +14,8 @@ from roughkit.data.names import Names
 from roughkit.data.table import Table, check_table
 from roughkit.errors import refuse_options
 from roughkit.execution import threads
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 
 
 def granulate(table: Table, attributes: Names = None, model: Model | None = None) -> Any:

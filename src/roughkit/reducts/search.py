@@ -21,7 +21,8 @@ from roughkit.reducts.fuzzy import FuzzyProblem
 from roughkit.reducts.problem import Problem
 from roughkit.reducts.result import Certain, Reduct, most_telling_first
 from roughkit.relations.dominance import WAYS
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 
 _TWO_SEARCHES_ROWS = 50_000
 _STRONG_LEADS = 2

@@ -11,7 +11,8 @@ from roughkit.data.column import Column
 from roughkit.data.scale import Threshold, exact
 from roughkit.data.table import Table
 from roughkit.relations.attribute import SLACK, matrix_of
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 from roughkit.rules.conditions import ABOVE, AMONG, AT_LEAST, AT_MOST, MISSING, Test
 
 NOMINAL, ORDERED, GRANULE = range(3)

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from roughkit.approximation.unions import Union
-from roughkit.arrays import Floats, Integers, Mask
-from roughkit.classifiers.performance import wilson
+from roughkit.arrays import Floats, Integers
 from roughkit.classifiers.predictor import check_classes, class_shares, without_resampling
 from roughkit.data.table import Table, check_table
 from roughkit.errors import check_count, refuse_options
@@ -18,11 +17,11 @@ from roughkit.execution import map_jobs, threads
 from roughkit.relations.model import Model
 from roughkit.rules.additive import Found, Limits, weighted_rules
 from roughkit.rules.candidates import Candidates
-from roughkit.rules.conditions import Test, conditions_of
+from roughkit.rules.conditions import Test
 from roughkit.rules.covering import cover
 from roughkit.rules.dominance import cover_unions
+from roughkit.rules.figures import Describer
 from roughkit.rules.monotone import MonotoneRules
-from roughkit.rules.rule import CONCLUSIONS, Rule
 from roughkit.rules.ruleset import Rules
 from roughkit.rules.validation import validate_by_folds, validate_on
 from roughkit.selection.evidence import Evidence
@@ -186,7 +185,7 @@ class RuleLearner:
             found = []
         rules, is_covered = [], np.zeros(len(table), bool)
         for conclusion, own in groupby(sorted(found, key=_turn), lambda it: it.conclusion):
-            describe = _Describer(table, candidates, groups, conclusion, is_cover)
+            describe = Describer(table, candidates, groups, conclusion, is_cover)
             for it in own:
                 rows = candidates.covered(it.tests)
                 rules.append((describe(it, rows), it.tests))
@@ -259,46 +258,3 @@ def _turn(rule: Found) -> tuple[int, int]:
     """The classes come in their order. Upward unions come first, and the smaller first."""
     direction, place = rule.conclusion
     return -direction, place * (-direction or 1)
-
-
-class _Describer:
-    """Gives the rules for one conclusion their in-sample figures."""
-
-    def __init__(
-        self,
-        table: Table,
-        candidates: Candidates,
-        groups: Integers | None,
-        conclusion: Union,
-        is_cover: bool,
-    ) -> None:
-        decision = table.required_decision()
-        self._candidates, self._groups, self._is_cover = candidates, groups, is_cover
-        self._concept, self._weights = conclusion.holds(decision.codes - 1), table.relative_weights
-        self._mass = self._mass_of(self._concept)
-        self._label, self._prior = decision.labels()[conclusion.place], table.share(self._concept)
-
-    def _mass_of(self, rows: Mask) -> float:
-        return float(np.count_nonzero(rows) if self._weights is None else self._weights @ rows)
-
-    def __call__(self, found: Found, rows: Mask) -> Rule:
-        """The rule, which covers `rows`."""
-        candidates, concept, weights = self._candidates, self._concept, self._weights
-        confidence, interval = wilson(concept, rows, weights, self._groups)
-        assert confidence is not None
-        support = int(np.count_nonzero(hits := rows & concept))
-        is_certain = support == int(np.count_nonzero(rows))
-        if is_certain and candidates.has_tolerances:
-            is_certain = bool(concept[candidates.within_tolerance(found.tests)].all())
-        return Rule(
-            conditions=conditions_of(found.tests, candidates.columns, merge=not self._is_cover),
-            decision=self._label,
-            support=support,
-            confidence=confidence,
-            certain=is_certain,
-            lift=confidence / self._prior,
-            recall=self._mass_of(hits) / self._mass,
-            interval=interval,
-            weight=found.weight,
-            operator=CONCLUSIONS[found.conclusion.direction],
-        )

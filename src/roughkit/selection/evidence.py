@@ -4,7 +4,8 @@ import numpy as np
 
 from roughkit.arrays import Floats, Integers, Mask
 from roughkit.execution import report
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 from roughkit.selection.bins import Binned
 from roughkit.selection.boosting import Booster
 from roughkit.selection.contrasts import Response, weigh_attributes

@@ -9,7 +9,8 @@ from roughkit.classifiers.predictor import without_resampling
 from roughkit.data.column import Column
 from roughkit.data.scale import standardized
 from roughkit.errors import InputError
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 from roughkit.selection.bins import MOST_LEVELS, bin_columns
 from roughkit.selection.groups import Grouped
 

@@ -20,7 +20,8 @@ from roughkit.errors import check_choice, listing, refuse_options
 from roughkit.execution import check_seed, map_jobs, threads
 from roughkit.reducts.cheapest import shortest_reduct
 from roughkit.reducts.search import find_reduct
-from roughkit.relations.model import ColumnOptions, Model
+from roughkit.relations.model import Model
+from roughkit.relations.options import ColumnOptions
 from roughkit.selection.groups import with_groups
 from roughkit.selection.heldout import spell_score
 from roughkit.selection.select import select_attributes
