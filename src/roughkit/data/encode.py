@@ -46,9 +46,10 @@ def encode_numbers(names: Sequence[str], block: Array) -> list[Column]:
 
 def _mostly_repeats(block: Floats) -> bool:
     """Whether long columns mostly hold one value each, such as 0, which makes sorting them slow."""
-    return block.shape[1] >= 4 * _WORTH_A_LOOKUP and bool(
-        (block[:, :64] == block[:, 1:65]).mean() > 0.5
-    )
+    if block.shape[1] < 4 * _WORTH_A_LOOKUP:
+        return False
+    repeats = block[:, :64] == block[:, 1:65]
+    return bool(2 * np.count_nonzero(repeats) > repeats.size)
 
 
 def _narrowed(block: Array) -> tuple[Codes, int, int] | None:
