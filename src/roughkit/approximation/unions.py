@@ -80,9 +80,6 @@ def lower_of_rows(granules: TableGranulation, concept: Mask) -> Mask:
 def consistent(granules: TableGranulation) -> Mask:
     """Which distinct rows are in the lower approximation of every union that holds them."""
     is_consistent, places = np.ones(len(granules), bool), granules.fitted.classes - 1
-    if not granules.fitted.model.inconsistency:
-        is_consistent[granules.inconsistent] = False
-        return is_consistent
     for union in unions_of(int(places.max()) + 1, UP, DOWN):
         is_consistent &= lower_union(granules, union) | ~union.holds(places)
     return is_consistent

@@ -40,6 +40,11 @@ def split(lists: Sequence[str] | None, known: Sequence[str] = ()) -> list[str]:
     return names
 
 
+def _all_or_names(lists: Sequence[str] | None, known: Sequence[str] = ()) -> str | list[str]:
+    """The word 'all' if it stands alone, and otherwise the names in the lists."""
+    return "all" if lists == ["all"] else split(lists, known)
+
+
 def _order(text: str, names: list[str]) -> Any:
     """One --ordinal as an entry of `ordinal`. A label may hold an equals sign, as in <=50."""
     from roughkit.data.names import find_name
@@ -245,8 +250,8 @@ class TableOptions(FormOptions, RoleOptions):
             target = declared or (usual[0] if len(usual) == 1 else None)
         return {
             "target": target,
-            "nominal": "all" if self.nominal == ["all"] else split(self.nominal, names),
-            "numeric": "all" if self.numeric == ["all"] else split(self.numeric, names),
+            "nominal": _all_or_names(self.nominal, names),
+            "numeric": _all_or_names(self.numeric, names),
             "exclude": split(self.exclude, names),
             "not_id": split(self.not_id, names),
         }
@@ -308,8 +313,8 @@ class ModelOptions:
             radius=radii,
             metric=self.metric,
             tolerances=self.tolerances,
-            increasing="all" if self.increasing == ["all"] else split(self.increasing),
-            decreasing="all" if self.decreasing == ["all"] else split(self.decreasing),
+            increasing=_all_or_names(self.increasing),
+            decreasing=_all_or_names(self.decreasing),
             inconsistency=self.inconsistency or 0,
             fuzzy=self.fuzzy,
             scale=self.scale,

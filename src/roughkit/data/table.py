@@ -21,7 +21,7 @@ from roughkit.data.trends import describe_trends, find_trends
 from roughkit.data.weights import relative
 from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.summary import Summarized, Summary, counted
+from roughkit.summary import Summarized, Summary, TextTable, counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -486,10 +486,7 @@ class Table(Summarized):
             "rows": len(self),
             "dropped": self.dropped,
             "target": self.target,
-            "columns": [
-                describe_column(column, self.dropped * (name == self.target))
-                for name, column in self.store.items()
-            ],
+            "columns": _describe_columns(self),
             "set_aside": dict(self.set_aside),
             "notes": list(self.notes),
             "trends": find_trends(self.attribute_columns(), self.decision, self.relative_weights),
@@ -502,22 +499,32 @@ class Table(Summarized):
             A summary of each column's type, missing values, distinct values and role. Where labels
             look like a common scale, it gives the option that declares their order.
         """
-        named = self.set_aside | ({} if self.target is None else {self.target: "target"})
-        columns = tabulate_columns(
-            self.store.values(), (entries := self.to_dict())["columns"], named
-        )
+        trends = find_trends(self.attribute_columns(), self.decision, self.relative_weights)
         hints = suggest_orders(self.store[it] for it in self.columns if it not in self.set_aside)
         target = "no target" if self.target is None else f"target {self.target}"
         return Summary(
             f"{counted(len(self), 'row')}, {counted(len(self.attributes), 'attribute')}, {target}",
             [
-                columns,
+                column_overview(self),
                 *describe_omissions(self.dropped, self.set_aside),
                 *self.notes,
                 *hints,
-                *describe_trends(entries["trends"], self.target),
+                *describe_trends(trends, self.target),
             ],
         )
+
+
+def _describe_columns(table: Table) -> list[dict[str, Any]]:
+    return [
+        describe_column(column, table.dropped * (name == table.target))
+        for name, column in table.store.items()
+    ]
+
+
+def column_overview(table: Table) -> TextTable:
+    """Each column's type, missing values, distinct values and role, for display."""
+    roles = table.set_aside | ({} if table.target is None else {table.target: "target"})
+    return tabulate_columns(table.store.values(), _describe_columns(table), roles)
 
 
 def check_table(table: object) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from roughkit import __version__
-from roughkit.data.table import Table
+from roughkit.data.table import Table, column_overview
 from roughkit.display import wording
 from roughkit.display.flags import with_flags
 from roughkit.errors import InputError, refuse_options
@@ -115,8 +115,7 @@ def report_html(
             problem = Problem(table, model, result.preserve if is_named else None, result.epsilon)
             parts |= _on_reduct(result, problem, found, assessment, values)
             swaps = substitutes(problem, result.attributes) if is_named and not found else swaps
-    columns = table.summary().parts[0]
-    assert isinstance(columns, TextTable)
+    columns = column_overview(table)
     shown = slice(None if values else -1)
     template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     environment = jinja2.Environment(

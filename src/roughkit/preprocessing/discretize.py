@@ -107,8 +107,8 @@ def _most_discerning(table: Table, numeric: list[Column]) -> list[Integers]:
     orders = np.argsort(codes, axis=1)
     while len(numeric):
         report("Finding cuts", sum(map(len, cuts)))
-        cells, ones = blocks.meet(Partition(classes)), np.ones(len(table))
-        assert isinstance(cells, Partition)
+        cells = Partition.by_columns([blocks.labels, classes], len(table))
+        ones = np.ones(len(table))
         is_open = blocks.weigh(ones) > cells.weigh(ones)
         orders = orders[is_open[orders]].reshape(len(numeric), -1)
         found = _best_cuts(codes, orders, blocks.labels, cells.labels)

@@ -294,15 +294,14 @@ class Reduct(Summarized):
         Returns:
             Words that complete "the rows", such as "that look like no other row".
         """
+        other = "other row" if self.target is None else f"row with another {self.target}"
         if self.fuzzy:
-            other = "other row" if self.target is None else f"row with another {self.target}"
             return f"weighed by how unlike each is to the nearest {other}"
         if self.directions:
             return (
                 f"for which no row that is as good has a lower {self.target}, "
                 "and none that is as bad a higher one"
             )
-        other = "other row" if self.target is None else f"row with another {self.target}"
         return f"that look like no {other}"
 
     def claims(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from roughkit.arrays import Floats, Mask
+from roughkit.arrays import Array, Floats, Mask
 from roughkit.data.column import Column
 from roughkit.errors import InputError, check_choice
 from roughkit.relations.attribute import AttributeRelation, check_radius
@@ -155,7 +155,8 @@ class Tolerance(AttributeRelation):
         Raises:
             InputError: If a listed value is not a value of the column.
         """
-        return self._listed(column) >= (1 if self.threshold is None else self.threshold)
+        least = 1 if self.threshold is None else self.threshold
+        return self._on_values(column, self._table() >= least)
 
     def degrees(self, column: Column) -> Floats:
         """Give the similarities without their threshold, as a fuzzy model uses them.
@@ -166,17 +167,20 @@ class Tolerance(AttributeRelation):
         Returns:
             A square matrix over its distinct values. A pair that is not listed has 0.
         """
-        return np.maximum(self._listed(column), 0)
+        return self._on_values(column, self._table())
 
-    def _listed(self, column: Column) -> Floats:
-        """The similarities, with -1 for a pair that is not listed."""
-        related = 2 * np.eye(len(column.counts), dtype=float) - 1
+    def _table(self) -> Floats:
+        return np.array(() if self.similarity is None else self.similarity, float)
+
+    def _on_values(self, column: Column, entries: Array) -> Array:
+        """The pairs, or the table's `entries`, as a matrix of the entries' type. The rest is 0."""
+        related = np.eye(len(column.counts), dtype=entries.dtype)
         if self.similar is not None:
             pairs = np.array(column.codes_of([v for pair in self.similar for v in pair]), int)
             related[pairs[::2], pairs[1::2]] = related[pairs[1::2], pairs[::2]] = 1
         elif self.values is not None:
             codes = column.codes_of(self.values)
-            related[np.ix_(codes, codes)] = self.similarity
+            related[np.ix_(codes, codes)] = entries
         return related[1:, 1:]  # a value that these rows lack has code 0
 
 
