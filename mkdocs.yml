@@ -31,6 +31,7 @@ nav:
   - spaces.md
   - measures.md
   - granules.md
+  - research.md
   - pictures.md
   - cluster.md
   - migrating.md

@@ -20,7 +20,8 @@ def _help(command: str) -> str:
 def _names(module) -> str:
     items = (getattr(module, name) for name in sorted(module.__all__))
     paths = (f"{it.__module__}.{it.__name__}" if callable(it) else it.__name__ for it in items)
-    return f"\n## {module.__name__}\n" + "".join(f"\n::: {path}\n" for path in paths)
+    options = "    options:\n      inherited_members: true\n" * (module is roughkit)
+    return f"\n## {module.__name__}\n" + "".join(f"\n::: {path}\n{options}" for path in paths)
 
 
 def on_page_markdown(markdown: str, page, **_) -> str:

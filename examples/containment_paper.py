@@ -24,7 +24,10 @@ def print_tables(form: str) -> None:
     for kind in (1, 2, 3):
         tables[f"approximations of type {kind}"] = rk.approximation_table(spaces["V"], type=kind)
     for number, (title, table) in enumerate(tables.items(), 1):
-        print(f"Table {number}: {title}\n\n{getattr(table, f'to_{form}')()}\n")
+        if form == "latex":
+            print(table.to_latex(title[0].upper() + title[1:], f"tab:{number}"), end="\n\n")
+        else:
+            print(f"Table {number}: {title}\n\n{getattr(table, f'to_{form}')()}\n")
 
 
 def print_experiments(table: rk.Table, model: rk.Model) -> None:

@@ -197,6 +197,8 @@ CALLS = {
     "discernibility_function": [(SMALL,)],
     "discernibility_matrix": [(SMALL,)],
     "discretize": [(SMALL,)],
+    "experiment": [({"mine": lambda table: ["a", "b"]}, [SMALL])],
+    "inclusion_degree": [({1}, {1, 2})],
     "find_bireduct": [(SMALL, [*range(60), "a", "b", "k"])],
     "find_counterexample": [(lambda it: len(it.universe) < 8,)],
     "find_reduct": [(WITH_DEGREES,)],
@@ -251,7 +253,8 @@ ARGUMENTS = {
     "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
     "fuzzy": ["product"], "scale": ["range"], "implicator": ["kleene-dienes"],
     "search": ["forward"],
-    "cuts": [{"b": [0]}],
+    "cuts": [{"b": [0]}], "precision": [0.6], "granules": [lambda names: np.eye(60)],
+    "estimators": [["knn"]], "repeats": [2], "noise": [[0.1]], "noise_in": ["attributes"],
 }  # fmt: skip
 SAME_IN_PYTHON = {
     "read_table": {"no_target"},  # these files declare none

@@ -1,17 +1,20 @@
 from . import examples as examples
 from ._engine.dask.table import spread_table as spread_table
 from ._engine.dask.workers import using_dask as using_dask
+from .approximation.claims import Law as Law
 from .approximation.counterexamples import Counterexample as Counterexample
 from .approximation.counterexamples import find_counterexample as find_counterexample
+from .approximation.fuzzy import FuzzySpace as FuzzySpace
 from .approximation.granulate import TableSpace as TableSpace
 from .approximation.granulate import granulate as granulate
 from .approximation.laws import Finding as Finding
-from .approximation.laws import Law as Law
 from .approximation.laws import LawReport as LawReport
 from .approximation.laws import check_laws as check_laws
+from .approximation.multigranulation import Multigranulation as Multigranulation
+from .approximation.pair import Approximation as Approximation
+from .approximation.properties import Verdict as Verdict
 from .approximation.relation import Relation as Relation
-from .approximation.relation import Verdict as Verdict
-from .approximation.space import Approximation as Approximation
+from .approximation.space import FuzzyApproximation as FuzzyApproximation
 from .approximation.space import Space as Space
 from .approximation.topology import Topology as Topology
 from .classifiers.performance import HeldOutRule as HeldOutRule
@@ -32,11 +35,11 @@ from .errors import InputError as InputError
 from .io.read import read_table as read_table
 from .measures.attributes import AttributeDistances as AttributeDistances
 from .measures.attributes import attribute_distances as attribute_distances
-from .measures.attributes import significance as significance
 from .measures.distances import Flows as Flows
 from .measures.distances import boundary_distance as boundary_distance
 from .measures.distances import flows as flows
 from .measures.distances import granule_distance as granule_distance
+from .measures.distances import inclusion_degree as inclusion_degree
 from .measures.distances import space_distance as space_distance
 from .measures.monotonicity import Monotonicity as Monotonicity
 from .measures.monotonicity import UnionSizes as UnionSizes
@@ -47,6 +50,8 @@ from .measures.peaks import density_peaks as density_peaks
 from .measures.uncertainty import ConceptMeasures as ConceptMeasures
 from .measures.uncertainty import Uncertainty as Uncertainty
 from .measures.uncertainty import uncertainty as uncertainty
+from .preprocessing.discretize import discretize as discretize
+from .preprocessing.instances import select_instances as select_instances
 from .reducts.bireduct_results import Bireduct as Bireduct
 from .reducts.bireduct_results import Bireducts as Bireducts
 from .reducts.bireducts import all_bireducts as all_bireducts
@@ -67,9 +72,10 @@ from .reducts.functions import discernibility_function as discernibility_functio
 from .reducts.functions import discernibility_matrix as discernibility_matrix
 from .reducts.result import Certain as Certain
 from .reducts.result import Reduct as Reduct
-from .reducts.result import Step as Step
 from .reducts.search import find_reduct as find_reduct
 from .reducts.search import is_reduct as is_reduct
+from .reducts.significance import significance as significance
+from .reducts.steps import Step as Step
 from .relations.attribute import AttributeRelation as AttributeRelation
 from .relations.attribute import WithinRadius as WithinRadius
 from .relations.model import Model as Model
@@ -100,11 +106,10 @@ from .workflows.compare import Sweep as Sweep
 from .workflows.compare import compare_models as compare_models
 from .workflows.compare import sweep as sweep
 from .workflows.deploy import Deferral as Deferral
+from .workflows.experiments import experiment as experiment
+from .workflows.ranks import RankTest as RankTest
+from .workflows.results import Experiment as Experiment
 from .workflows.validate import Validation as Validation
 from .workflows.validate import cross_validate as cross_validate
 
 __version__: str
-from .approximation.fuzzy import FuzzySpace as FuzzySpace
-from .approximation.space import FuzzyApproximation as FuzzyApproximation
-from .preprocessing.discretize import discretize as discretize
-from .preprocessing.instances import select_instances as select_instances

@@ -3,7 +3,8 @@
 import difflib
 import math
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -56,3 +57,20 @@ def check_count(what: str, count: object, most: float = math.inf) -> None:
     if not (isinstance(count, numbers.Integral) and 1 <= int(count) <= most):
         span = "1 or more" if most == math.inf else f"from 1 to {most:,}"
         raise InputError(f"`{what}` is {count}; it must be a whole number, {span}")
+
+
+@contextmanager
+def calling(function: str, attributes: Iterable[str]) -> Iterator[None]:
+    """Turn a failure inside the block into an error that names a user's function and its input."""
+    try:
+        yield
+    except Exception as error:
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        names = listing(map(repr, attributes), 60) or "no attribute"
+        raise InputError(" ".join(f"{function} failed on {names}: {cause}".split())) from error
+
+
+def name_of(function: object) -> str:
+    """What messages call a user's function or callable object."""
+    function = getattr(function, "func", function)
+    return getattr(function, "__name__", type(function).__name__)

@@ -75,32 +75,31 @@ def grow[AnyState: State](
     return chosen, state
 
 
-def forward(state: State, candidates: Sequence[int]) -> tuple[list[int], bool]:
+def forward(state: State, candidates: Sequence[int]) -> list[int]:
     """The published forward search: add the candidate that raises the score most, while one does.
 
-    Ties go to the earlier column. Returns the attributes in turn, and whether they reach the goal.
+    Ties go to the earlier column. Returns the attributes in turn, which may miss the goal.
     """
     start = _Forward(state, np.array(candidates, np.int64))
-    chosen, last = grow(start, candidates, lambda it: np.zeros(len(it)))
-    return chosen, last.inner.reached
+    return grow(start, candidates, lambda it: np.zeros(len(it)))[0]
 
 
 class _Forward(State):
     """A state whose search also ends when none of the attributes that are left raises the score."""
 
     def __init__(self, inner: State, left: Integers) -> None:
-        self.inner, self._left = inner, left
+        self._inner, self._left = inner, left
 
     def add(self, attributes: Sequence[int]) -> Self:
-        return type(self)(self.inner.add(attributes), self._left[self._left != attributes[0]])
+        return type(self)(self._inner.add(attributes), self._left[self._left != attributes[0]])
 
     @cached_property
     def _rises(self) -> Floats:
-        return self.inner.rises(self._left)
+        return self._inner.rises(self._left)
 
     @property
     def reached(self) -> bool:
-        return self.inner.reached or bool(self._rises.max() <= 0)
+        return self._inner.reached or bool(self._rises.max() <= 0)
 
     def gains(self, candidates: Integers) -> Array:
         return self._rises

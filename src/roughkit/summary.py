@@ -4,21 +4,19 @@ import html
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from roughkit.errors import listing
+from roughkit.errors import InputError, listing
+from roughkit.latex import ARTICLE_WIDTH, Layout, Math
+from roughkit.machine import check_polars
+from roughkit.text import Cell, bold, in_braces, label, printable
 
-SHOWN_ROWS = 60
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+if TYPE_CHECKING:
+    import polars as pl
+
+SHOWN_ROWS, MOST_TABULATED = 60, 500
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|$&~!#]")
-_LATEX = str.maketrans(
-    {char: f"\\{char}" for char in "{}$&#%_"}
-    | {char: f"{{{char}}}" for char in "[]*"}  # after a line break they would be its arguments
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
-    | {"∅": r"$\emptyset$", "∩": r"$\cap$", "∨": r"$\lor$", "∧": r"$\land$", "⊤": r"$\top$"}
-)
-_NUMBER = re.compile(r"[-+~<]?[\d.,]+(e[-+]?\d+)?%?|")
+_NUMBER = re.compile(r"[-+~<]?[\d.,]+(e[-+]?\d+)?%?( ± [\d.]+)?|–|")
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +29,8 @@ class TextTable:
     Args:
         header: The heading of each column.
         rows: The rows, each with one string per column.
+        stubs: How many leading columns are repeated when LaTeX splits a wide table.
+        together: The size of the groups of further columns that stay side by side in LaTeX.
 
     See Also:
         `approximation_table`: tabulates approximations.
@@ -52,6 +52,8 @@ class TextTable:
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    stubs: int = 1
+    together: int = 1
 
     def is_numeric(self, column: int) -> bool:
         """Test whether a column is numeric, and so is aligned to the right.
@@ -87,16 +89,37 @@ class TextTable:
         rule = ["---:" if self.is_numeric(index) else "---" for index in range(len(header))]
         return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
-    def to_latex(self) -> str:
-        """Write the table as LaTeX.
+    def to_latex(
+        self,
+        caption: str | None = None,
+        label: str | None = None,
+        *,
+        math: Math = False,
+        width: float = ARTICLE_WIDTH,
+    ) -> str:
+        r"""Write the table as LaTeX, for a document with `\usepackage{booktabs}`.
+
+        Long cells are wrapped. A table that is still too wide, or too long, is split into parts.
+
+        Args:
+            caption: The caption of a `table` float. Without one, only `tabular` is written.
+            label: The key by which `\ref` refers to the float.
+            math: Which names of objects, attributes, classes and methods are LaTeX mathematics:
+                True for all, or a list of them. A caption may then hold formulas between dollar
+                signs. By default, every name is printed as it is.
+            width: The width of the text in points, at a type size of 10 points. The default is
+                that of the class `article`.
 
         Returns:
-            A `tabular` environment that needs no package.
+            The LaTeX source.
+
+        Raises:
+            InputError: If there is a label but no caption, or the width is below 180.
         """
-        header, *rows = (" & ".join(row) + r" \\" for row in self._escaped(latex))
-        sides = "".join("r" if self.is_numeric(i) else "l" for i in range(len(self.header)))
-        lines = [rf"\begin{{tabular}}{{{sides}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
-        return "\n".join([*lines, r"\end{tabular}"])
+        is_numeric = [self.is_numeric(c) for c in range(len(self.header))]
+        stubs, names = min(self.stubs, len(self.header)), [math] if isinstance(math, str) else math
+        layout = Layout([self.header, *self.rows], is_numeric, stubs, self.together, names, width)
+        return layout.render(caption, label) if self.header else ""
 
     def to_html(self) -> str:
         """Write the table as HTML.
@@ -183,6 +206,42 @@ class Summarized:
         return self.summary().to_html()
 
 
+class Tabular(Summarized):
+    """Base class of results that are tables."""
+
+    def _grid(self) -> TextTable:
+        """The whole table as text; by default, the first table of the summary."""
+        return next(it for it in self.summary().parts if isinstance(it, TextTable))
+
+    def _records(self) -> Iterable[Any]:
+        """The rows of the table, as dataclasses or dictionaries."""
+        raise NotImplementedError
+
+    def to_latex(self, caption: str | None = None, label: str | None = None, **options: Any) -> str:
+        """Write the result as a LaTeX table.
+
+        Args:
+            caption: The caption of a `table` float. Without one, only `tabular` is written.
+            label: The key by which the document refers to the float.
+            **options: `math` and `width`, as in `TextTable.to_latex`.
+
+        Returns:
+            The LaTeX source, which needs the package booktabs.
+        """
+        return self._grid().to_latex(caption, label, **options)
+
+    def to_frame(self) -> "pl.DataFrame":  # noqa: UP037 (`inspect.signature` would evaluate it)
+        """Convert the result to a Polars frame.
+
+        Returns:
+            The whole table, with numbers as numbers.
+        """
+        import polars as pl
+
+        check_polars()
+        return pl.DataFrame(plain(list(self._records())), infer_schema_length=None, strict=False)
+
+
 class WithArrays(Summarized):
     """Base class of results that hold arrays. They compare equal if their `to_dict` is equal."""
 
@@ -212,7 +271,7 @@ class Combined(Summarized):
 def plain(value: Any) -> Any:
     """A value as lists, dictionaries, numbers and text."""
     if value is None or isinstance(value, str | int | float):
-        return value
+        return str(value) if isinstance(value, Cell) else value
     if isinstance(value, Summarized):
         return value.to_dict()
     if is_dataclass(value):
@@ -239,17 +298,33 @@ def in_order(labels: Iterable[Any]) -> list[Any]:
 def spell_set(labels: Iterable[Any], most: int = 10**9) -> str:
     """A set in braces, or the sign of the empty set."""
     members = in_order(labels)
-    return f"{{{listing(members, most)}}}" if members else "∅"
+    return f"{{{listing(members, most)}}}" if len(members) > most else in_braces(members)
 
 
-def printable(text: str) -> str:
-    """Text with its control characters escaped, so that a terminal does not act on them."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+def square_table(
+    names: Sequence[Any], cell: Callable[[Any, Any], str], *, is_symmetric: bool
+) -> TextTable:
+    """A matrix as a table. Of a symmetric one, only the part below the diagonal is shown."""
+    check_tabulated(len(names), "lines of a matrix")
+    across = names[: len(names) - is_symmetric]
+    rows = [
+        [label(x), *("" if is_symmetric and j >= i else cell(x, y) for j, y in enumerate(across))]
+        for i, x in enumerate(names)
+    ]
+    return TextTable(["", *map(label, across)], rows[is_symmetric:])
 
 
-def latex(text: str) -> str:
-    """Text that LaTeX prints as it is."""
-    return printable(text).translate(_LATEX).replace("--", "-{}-")
+def with_best(cells: Sequence[str], values: Sequence[float | None]) -> list[str]:
+    """Some cells, in bold where the value is the highest."""
+    best = max((it for it in values if it is not None), default=None)
+    pairs = zip(cells, values, strict=True)
+    return [bold(cell) if it is not None and it == best else cell for cell, it in pairs]
+
+
+def check_tabulated(count: int, what: str = "objects") -> None:
+    """Refuse a table whose text would grow with the square of a large count."""
+    if count > MOST_TABULATED:
+        raise InputError(f"a table shows up to {MOST_TABULATED} {what}, not {count:,}")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -1,3 +1,4 @@
+from .back_ends import as_relation as as_relation
 from .back_ends import fit_model as fit_model
 from .back_ends import relation_of_flags as relation_of_flags
 from .back_ends import relation_of_pairs as relation_of_pairs
@@ -19,6 +20,7 @@ from .distinct import repeat_beyond_chance as repeat_beyond_chance
 from .distinct import unmerged_rows as unmerged_rows
 from .domlem import dominance_rules as dominance_rules
 from .fitting import cuts_by_entropy as cuts_by_entropy
+from .given import GivenGranulation as GivenGranulation
 from .graded import GradedModel as GradedModel
 from .granulation import Granulation as Granulation
 from .granulation import PartialPartition as PartialPartition

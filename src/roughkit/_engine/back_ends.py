@@ -7,6 +7,7 @@ from roughkit._engine import bits
 from roughkit._engine.cones import DominanceModel
 from roughkit._engine.distinct import DistinctRows
 from roughkit._engine.fitted import FittedModel
+from roughkit._engine.granulation import Granulation
 from roughkit._engine.indexed import TableGranulation
 from roughkit._engine.joint import JointGranulation
 from roughkit._engine.matrix import MATRICES_AT_ONCE, BitMatrix
@@ -73,6 +74,14 @@ def relation_of_flags(parts: Iterable[Mask], size: int) -> BitMatrix:
     for part in parts:
         sets[done : done + len(part)], done = bits.pack(part), done + len(part)
     return BitMatrix(sets)
+
+
+def as_relation(granulation: Granulation) -> Granulation:
+    """The same granules as a dense or sparse matrix, on which relations can be composed."""
+    if hasattr(granulation, "transposed"):
+        return granulation
+    _check_dense(len(granulation))
+    return BitMatrix(granulation.family().words)
 
 
 def _check_dense(size: int) -> None:

@@ -59,6 +59,15 @@ class FittedModel:
             return self.rows.copies
         return np.bincount(self.rows.merged, self.table.relative_weights)
 
+    def share(self, degrees: Array) -> float:
+        """The share of the table's weight that some distinct rows have, each to its degree."""
+        return float((self.weights * degrees).sum() / self.weights.sum())
+
+    @cached_property
+    def known_scores(self) -> dict[tuple[int, frozenset[int]], float]:
+        """The scores that a user's criterion has given, by its `id` and the set of attributes."""
+        return {}
+
     @property
     def classes(self) -> Codes:
         """The code of each distinct row's decision."""

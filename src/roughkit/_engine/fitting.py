@@ -21,7 +21,7 @@ from roughkit.arrays import NONE, Codes, Floats, Integers, Mask
 from roughkit.data.column import Column
 from roughkit.data.scale import EXACT_WHOLE, outgrows_floats, packed
 from roughkit.data.table import Table
-from roughkit.errors import InputError
+from roughkit.errors import InputError, calling, name_of
 from roughkit.relations.attribute import SLACK, AttributeRelation, matrix_of
 from roughkit.relations.dominance import DOWN, UP, Cone
 from roughkit.relations.learning import concatenate_values, find_cuts, radii_from_data
@@ -194,7 +194,9 @@ def cuts_by_entropy(table: Table) -> list[Integers]:
 
 
 def _intervals_of(relation: AttributeRelation, column: Column) -> Integers | None:
-    if (ends := relation.intervals(column.values)) is None:
+    with calling(f"{name_of(relation)}.intervals", [column.name]):
+        ends = relation.intervals(column.values)
+    if ends is None:
         return None
     own = np.arange(len(column.values))
     if (

@@ -105,20 +105,44 @@ class Granulation:
 
     def meet(self, other: Granulation) -> Granulation:
         """The intersection of each object's granules in the two granulations."""
-        return _Meet(self, other)
+        return _Combined(self, other, np.bitwise_and)
+
+    def among(self, xs: Integers) -> Granulation:
+        """The granules of the objects `xs`, cut down to those objects and numbered as they are."""
+        if blocks := self.as_partition():
+            return Partition(blocks.labels[xs])
+        return _Among(self, xs)
+
+    def join(self, other: Granulation) -> Granulation:
+        """The union of each object's granules in the two granulations."""
+        return _Combined(self, other, np.bitwise_or)
 
 
-class _Meet(Granulation):
-    """The intersection of two granulations, computed on demand."""
+class _Combined(Granulation):
+    """The intersection or the union of two granulations, computed on demand."""
 
-    def __init__(self, first: Granulation, second: Granulation) -> None:
-        self._first, self._second = first, second
+    def __init__(self, first: Granulation, second: Granulation, combine: np.ufunc) -> None:
+        self._first, self._second, self._combine = first, second, combine
 
     def __len__(self) -> int:
         return len(self._first)
 
     def rows(self, xs: Integers) -> Words:
-        return self._first.rows(xs) & self._second.rows(xs)
+        return self._combine(self._first.rows(xs), self._second.rows(xs))
+
+
+class _Among(Granulation):
+    """A granulation of other objects, each of which stands for one of an inner granulation."""
+
+    def __init__(self, inner: Granulation, merged: Integers) -> None:
+        self.inner, self.merged = inner, merged
+
+    def __len__(self) -> int:
+        return len(self.merged)
+
+    def rows(self, xs: Integers) -> Words:
+        holders = bits.transpose(self.inner.rows(self.merged[xs]), len(self.inner))
+        return bits.transpose(holders[self.merged], len(xs))
 
 
 class Partition(Granulation):
@@ -217,19 +241,8 @@ class PartialPartition(Granulation):
         return self._blocks.union(chosen & self._covered)
 
 
-class Merged(Granulation):
+class Merged(_Among):
     """A granulation of distinct rows, expanded to the table's rows that they stand for."""
-
-    def __init__(self, inner: Granulation, merged: Integers) -> None:
-        self.inner, self.merged = inner, merged
-
-    def __len__(self) -> int:
-        return len(self.merged)
-
-    def rows(self, xs: Integers) -> Words:
-        """The granules of some of the table's rows, as a bit matrix."""
-        holders = bits.transpose(self.inner.rows(self.merged[xs]), len(self.inner))
-        return bits.transpose(holders[self.merged], len(xs))
 
     def members(self, x: int) -> Integers:
         """The members of one row's granule."""

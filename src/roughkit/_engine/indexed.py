@@ -1,6 +1,7 @@
 """The granules of a table under a set of attributes, found in the bitmap index on demand."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import cast
 
@@ -13,7 +14,9 @@ from roughkit._engine.index import VISIT
 from roughkit._engine.sweeps import univariate_scores
 from roughkit._engine.weighted import parts_in_blocks, scores_by_weight
 from roughkit.arrays import NONE, Array, Floats, Integers, Mask, Words
+from roughkit.relations.operators import has_share
 
+_WHOLE = Fraction(1)
 EXACT_TRIAL_VISITS = 20_000_000
 _SAMPLED_TRIAL_VISITS = 2_000_000
 _EXACT_WEIGHTED_VISITS, _MOST_PARTS = 5_000_000, 1 << 22
@@ -37,6 +40,11 @@ class TableGranulation(Granulation):
         self.fitted, self.attributes = fitted, list(attributes)
         self._suspects = fitted.rows.shuffled if suspects is None else suspects
         self._cleared = 0
+
+    @property
+    def only_shrinks(self) -> bool:
+        """Whether an added attribute is known never to enlarge a granule."""
+        return self.is_intersection
 
     def __len__(self) -> int:
         return len(self.fitted.rows.copies)
@@ -91,9 +99,17 @@ class TableGranulation(Granulation):
     @property
     def dependency(self) -> float:
         """The share of the table's rows, or of their weight, that lies in the positive region."""
-        weights, is_consistent = self.fitted.weights, np.ones(len(self), bool)
-        is_consistent[self.inconsistent] = False
-        return float(np.where(is_consistent, weights, 0).sum() / weights.sum())
+        return self.fitted.share(self.positive())
+
+    def positive(self, precision: Fraction = _WHOLE) -> Mask:
+        """Which distinct rows agree with all of their granule, or with a share `precision`."""
+        is_positive, xs = np.ones(len(self), bool), self.inconsistent
+        is_positive[xs] = False
+        if precision < 1 and len(xs) and self.fitted.decision:
+            agreeing, disagreeing = self._weigh_parts(xs, NONE)[:, 0]
+            sizes = (agreeing + disagreeing).astype(self.fitted.weights.dtype)
+            is_positive[xs] = has_share(agreeing, sizes, precision)
+        return is_positive
 
     @cached_property
     def scores(self) -> Scores:

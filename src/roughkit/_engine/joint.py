@@ -58,6 +58,11 @@ class JointGranulation(TableGranulation):
             _FirstRows(fitted, _SAMPLED_ROWS) if size > EXACT_TRIAL_ROWS else whole,
         )
 
+    @property
+    def only_shrinks(self) -> bool:
+        """Whether the operator is N1, under which an added attribute only lengthens a distance."""
+        return self.fitted.model.neighborhood == "N1"
+
     def add(self, attributes: Sequence[int]) -> JointGranulation:
         """The granules under these attributes too."""
         return JointGranulation(

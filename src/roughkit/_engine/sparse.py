@@ -74,7 +74,15 @@ class SparseMatrix(Granulation):
 
     def meet(self, other: Granulation) -> Granulation:
         """The intersection of each object's sets in the two granulations."""
+        if blocks := other.as_partition():
+            xs, ys = self.matrix.nonzero()
+            kept = blocks.labels[xs] == blocks.labels[ys]
+            return self.from_pairs(xs[kept], ys[kept], len(self))
         return self & other if isinstance(other, SparseMatrix) else super().meet(other)
+
+    def join(self, other: Granulation) -> Granulation:
+        """The union of each object's sets in the two granulations."""
+        return self | other if isinstance(other, SparseMatrix) else super().join(other)
 
     def diagonal(self) -> Mask:
         """Which objects are in their own set."""

@@ -8,7 +8,7 @@ import numpy as np
 from roughkit._engine import GradedModel, contained_in, relation_of_flags
 from roughkit.approximation.space import FuzzyApproximation, Space, with_degrees
 from roughkit.approximation.universe import Objects, Universe, degrees_of
-from roughkit.arrays import Floats
+from roughkit.arrays import Floats, Mask
 from roughkit.data.table import Table
 from roughkit.execution import threads
 from roughkit.relations.model import Model
@@ -188,5 +188,6 @@ class _Containment(Space):
     def membership(self, concept: Any) -> Floats:
         return degrees_of(self._table, concept)
 
-    def dependency(self, classes: Iterable[Objects] | None = None) -> float:
-        return super().dependency(self._table.classes().values() if classes is None else classes)
+    def positive_mask(self, classes: Iterable[Objects] | None = None, precision: float = 1) -> Mask:
+        own = self._table.classes().values() if classes is None else classes
+        return super().positive_mask(own, precision)

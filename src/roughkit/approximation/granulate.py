@@ -15,7 +15,9 @@ from roughkit.data.table import Table, check_table
 from roughkit.errors import refuse_options
 from roughkit.execution import threads
 from roughkit.relations.model import Model
+from roughkit.relations.operators import checked_precision, spell_operator
 from roughkit.relations.options import ColumnOptions
+from roughkit.text import joined, symbol
 
 
 def granulate(table: Table, attributes: Names = None, model: Model | None = None) -> Any:
@@ -101,19 +103,24 @@ class TableSpace(Space):
         self.table, self.attributes, self.model = table, list(names), model
         if granules is not None:
             self.scored = granules
-        columns = list(map(table.column, names))
         needs_fit = (
-            model.by_column()
+            granules is not None
+            or model.by_column()
             or model.relations
             or model.is_dominance
-            or any(it.numeric or (it.counts[0] and model.missing != "value") for it in columns)
+            or any(
+                it.numeric or (it.counts[0] and model.missing != "value")
+                for it in map(table.column, names)
+            )
         )
         if needs_fit:
             granulation = self.scored.of_all_rows()
         else:
-            granulation = Partition.by_columns((it.codes for it in columns), len(table))
+            granulation = Partition.by_columns((table.column(it).codes for it in names), len(table))
         objects = Universe(table.objects, table.relative_weights)
-        super().__init__(objects, granulation, "D⁺" if model.is_dominance else model.neighborhood)
+        operator = spell_operator(model.neighborhood, model.beta)
+        name = symbol(model.neighborhood, operator.formula)
+        super().__init__(objects, granulation, "D⁺" if model.is_dominance else name)
 
     @classmethod
     def of(cls, granules: TableGranulation, attributes: Sequence[int] = ()) -> Self:
@@ -161,12 +168,14 @@ class TableSpace(Space):
             return super().meet(other)
         if other.model is not self.model and (self.model.tolerances or other.model != self.model):
             return super().meet(other)
+        if any(not it.scored.is_intersection for it in (self, other) if "scored" in vars(it)):
+            return super().meet(other)
         added = [name for name in other.attributes if name not in self.attributes]
         if "scored" in vars(self) and self.scored.fitted.table is self.table:
             both: Space = TableSpace.of(self.scored, self.table.locate(added))
         else:
             both = granulate(self.table, self.attributes + added, self.model)
-        return Space(self.objects, both.granulation, f"{self.name} ∩ {other.name}")
+        return Space(self.objects, both.granulation, joined(self.name, " ∩ ", other.name))
 
     def membership(self, concept: Any) -> Floats:
         """Convert a concept to a membership degree for each row.
@@ -224,34 +233,34 @@ class TableSpace(Space):
         self.model.check_plain("a fuzzy concept")
         return super().approximate_fuzzy(concept)
 
-    def dependency(self, classes: Iterable[Objects] | None = None) -> float:
-        """Compute the dependency of the decision on the space's attributes.
+    def positive_mask(self, classes: Iterable[Objects] | None = None, precision: float = 1) -> Mask:
+        """Find the positive region of the table's decision, or of other classes.
 
-        The dependency is γ = |POS| / n. A row is in the positive region POS when every row in its
-        granule has the same decision, or a tolerant one if the model has a tolerance for the
-        decision. In a table without a decision, any two different rows count as disagreeing.
+        Time is about linear in n for equivalence classes, and at most quadratic for other
+        per-attribute models.
 
         Args:
             classes: Sets of row numbers that partition the rows, to use instead of the decision.
+            precision: The share of a row's granule that must agree with it.
 
         Returns:
-            The share of the rows that lie in the positive region.
+            Whether each row is in the positive region.
 
         Raises:
-            InputError: If `classes` are given and do not partition the rows.
-
-        Notes:
-            Time is about linear in n for equivalence classes, and at most quadratic for other
-            per-attribute models.
+            InputError: If `classes` do not partition the rows, or `precision` is out of range or
+                is given under dominance.
 
         Examples:
             >>> import roughkit as rk
-            >>> round(rk.granulate(rk.examples.golf(), "outlook").dependency(), 3)
-            0.286
+            >>> space = rk.granulate(rk.examples.golf(), "outlook")
+            >>> int(space.positive_mask().sum()), round(space.dependency(precision=0.6), 3)
+            (4, 0.714)
         """
         if classes is not None:
-            return super().dependency(classes)
+            return super().positive_mask(classes, precision)
+        if (share := checked_precision(precision)) < 1:
+            self.model.check_plain("a variable `precision`")
         with threads():
-            if self.model.inconsistency:
-                return self.table.share(consistent(self.scored)[self.scored.fitted.rows.merged])
-            return self.scored.dependency
+            granules = self.scored
+            own = consistent(granules) if self.model.inconsistency else granules.positive(share)
+        return own[granules.fitted.rows.merged]

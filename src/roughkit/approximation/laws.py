@@ -10,62 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from roughkit.approximation.claims import Law, Pair, Set
+from roughkit.approximation.pair import ApproximationPair
 from roughkit.approximation.space import Space
 from roughkit.execution import check_seed
-from roughkit.summary import Summarized, Summary, TextTable, spell_set
+from roughkit.summary import Summary, Tabular, TextTable, spell_set
 
-Set = frozenset[Any]
 EXHAUSTIVE_CASES = 1 << 16
 _SAMPLED_WORK = 400_000
-
-
-@dataclass(frozen=True)
-class Pair:
-    """The approximation operators that a `Law` is given.
-
-    Attributes:
-        lower: The lower approximation, from a frozen set to a frozen set.
-        upper: The upper approximation, likewise.
-        universe: All objects.
-        space: The space that is being checked.
-    """
-
-    lower: Callable[[Set], Set]
-    upper: Callable[[Set], Set]
-    universe: Set
-    space: Space
-
-
-@dataclass(frozen=True)
-class Law:
-    """A claim about the lower and upper approximations, for `check_laws` to test.
-
-    Args:
-        name: The name by which the report is indexed.
-        statement: The claim in words or symbols, for display.
-        holds: A function that says whether the claim is true in one case. Its first argument has
-            the functions `lower` and `upper`, which map frozen sets to frozen sets, and the
-            attributes `universe` and `space`. Each further parameter without a default receives a
-            frozen set of objects.
-        among: A function from the space to the only sets that the law is about, such as its
-            granules. By default the law is about all sets.
-
-    See Also:
-        `check_laws`: Test laws in a space.
-        `Finding`: The result for one law.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> law = rk.Law("definability", "L(X) = X", lambda pair, x: pair.lower(x) == x)
-        >>> space = rk.Space.from_partition(["a", "a", "b"])
-        >>> rk.check_laws(space, laws=[law])["definability"].counterexample
-        ({0},)
-    """
-
-    name: str
-    statement: str
-    holds: Callable[..., bool]
-    among: Callable[[Any], Iterable[Iterable[Any]]] | None = None
 
 
 _NOTHING: Set = frozenset()
@@ -94,6 +46,8 @@ STANDARD_LAWS = (
     Law("upper distribution", *_UPPER_OF_UNION),
     Law("lower idempotence", "L(L(X)) = L(X)", lambda p, x: p.lower(p.lower(x)) == p.lower(x)),
     Law("upper idempotence", *_UPPER_TWICE),
+    Law("lower of upper", "X ⊆ L(U(X))", lambda p, x: x <= p.lower(p.upper(x))),
+    Law("upper of lower", "U(L(X)) ⊆ X", lambda p, x: p.upper(p.lower(x)) <= x),
     Law("lower normality", "L(∅) = ∅", lambda p: not p.lower(_NOTHING)),
     Law("upper normality", *_UPPER_OF_NOTHING),
     Law("lower co-normality", "L(all) = all", lambda p: p.lower(p.universe) == p.universe),
@@ -137,7 +91,7 @@ class Finding:
 
 
 @dataclass(frozen=True, repr=False)
-class LawReport(Summarized):
+class LawReport(Tabular):
     """The findings of `check_laws`. Index it by a law's name, or iterate over it.
 
     Attributes:
@@ -160,6 +114,9 @@ class LawReport(Summarized):
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
 
+    def _records(self) -> list[Finding]:
+        return self.findings
+
     def summary(self) -> Summary:
         """Describe the findings for display.
 
@@ -169,7 +126,11 @@ class LawReport(Summarized):
         rows = []
         for it in self.findings:
             verdict = "fails" if not it else "holds" if it.exhaustive else "held on samples"
-            sets = zip("XYZ", it.counterexample or (), strict=False)
+            sets = zip(
+                "G" if it.name.startswith("axiom ") else "XYZ",
+                it.counterexample or (),
+                strict=False,
+            )
             example = ", ".join(f"{name} = {spell_set(own, 8)}" for name, own in sets)
             rows.append([it.name, it.statement, verdict, example])
         held = sum(map(bool, self.findings))
@@ -184,13 +145,14 @@ class LawReport(Summarized):
 
 
 def check_laws(
-    space: Space, *, laws: Iterable[Law] | None = None, seed: int = 0, **options: Any
+    space: ApproximationPair, *, laws: Iterable[Law] | None = None, seed: int = 0, **options: Any
 ) -> LawReport:
     """Check which laws the approximations of a space obey, and find counterexamples to the rest.
 
     The standard laws are duality, inclusion, monotonicity, distribution over intersection or union,
-    idempotence, normality, co-normality, and Kuratowski's four closure axioms for the upper
-    approximation. All of them hold when the granules are equivalence classes.
+    idempotence, X ⊆ L(U(X)) and its dual, normality, co-normality, and Kuratowski's four closure
+    axioms for the upper approximation. A `Space` adds Chakraborty's ten axioms for granules. All
+    of them hold when the granules are equivalence classes.
 
     A law is checked in all cases if it has at most 65,536: that covers laws about one set up to 16
     objects, and laws about two sets up to 8. Otherwise it is checked on 10 to 500 random cases,
@@ -198,7 +160,7 @@ def check_laws(
     order from its own sets.
 
     Args:
-        space: Any space.
+        space: Any `Space`, or a `Multigranulation`.
         laws: The laws to check. The default is the standard laws and those in `space.laws`.
         seed: The seed for the random cases.
         **options: Passed to `Space.lower` and `Space.upper`, such as `type=2` or `precision=0.8`.
@@ -253,7 +215,9 @@ def all_cases(universe: Sequence[Any], arity: int) -> Iterator[tuple[Set, ...]]:
             yield tuple(frozenset(x for own, x in chosen if own == k) for k in range(arity))
 
 
-def random_cases(space: Space, arity: int, rng: random.Random) -> Iterator[tuple[Set, ...]]:
+def random_cases(
+    space: ApproximationPair, arity: int, rng: random.Random
+) -> Iterator[tuple[Set, ...]]:
     """Endless random tuples of `arity` sets.
 
     Each set is a few objects, the union of a few granules, a random share of the universe, or the
@@ -264,7 +228,7 @@ def random_cases(space: Space, arity: int, rng: random.Random) -> Iterator[tuple
 
     def draw() -> Set:
         kind, few = rng.randrange(3), rng.choices(universe, k=rng.randint(1, 3))
-        if kind == 1:
+        if kind == 1 and isinstance(space, Space):
             few = [y for x in few for y in space[x]]
         elif kind == 2:
             chances = np.random.default_rng(rng.getrandbits(64)).random(len(universe))
@@ -275,7 +239,7 @@ def random_cases(space: Space, arity: int, rng: random.Random) -> Iterator[tuple
         yield tuple(draw() for _ in range(arity))
 
 
-def _check(law: Law, pair: Pair, space: Space, seed: int) -> Finding:
+def _check(law: Law, pair: Pair, space: ApproximationPair, seed: int) -> Finding:
     arity, samples = set_parameters(law.holds), min(500, max(10, _SAMPLED_WORK // len(space)))
     cases: Iterable[tuple[Set, ...]]
     if law.among:

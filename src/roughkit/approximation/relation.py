@@ -1,47 +1,19 @@
 """A binary relation over any labels, its properties, and its forty neighborhood spaces."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from roughkit._engine import relation_of_flags, relation_of_pairs
+from roughkit.approximation.properties import Verdict, properties_of
 from roughkit.approximation.space import Space
 from roughkit.approximation.universe import Universe
-from roughkit.arrays import Mask
 from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.relations.operators import Operator
+from roughkit.relations.operators import Operator, spell_operator
 from roughkit.summary import Summarized, Summary, counted, in_order
-
-PROPERTIES = (
-    "reflexive", "symmetric", "transitive", "equivalence", "serial", "inverse_serial", "euclidean"
-)  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """Whether a relation has a property. Its truth value is `holds`.
-
-    Attributes:
-        holds: Whether the relation has the property.
-        witness: The objects that break the property, as (x,), (x, y) or (x, y, z) in the letters of
-            the definitions under `Relation.properties`. None if the property holds.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> verdict = rk.Relation.from_pairs([(1, 2), (2, 3)]).properties["transitive"]
-        >>> bool(verdict), verdict.witness
-        (False, (1, 2, 3))
-    """
-
-    holds: bool
-    witness: tuple[Any, ...] | None = None
-
-    def __bool__(self) -> bool:
-        return self.holds
 
 
 class Relation(Summarized):
@@ -216,7 +188,7 @@ class Relation(Summarized):
             [[2], [1, 2], [2], [1, 2]]
         """
         parsed = Operator.parse(operator, beta)
-        name = f"{parsed.name}({beta})" if parsed.kind == "V" else parsed.name
+        name = spell_operator(parsed.name, beta)
         with threads():
             return Space(self._objects, parsed.apply(self._granulation), name)
 
@@ -232,29 +204,8 @@ class Relation(Summarized):
         - `inverse_serial`: every x has some y with yRx.
         - `euclidean`: xRy and xRz imply yRz.
         """
-        forward, size = self._granulation, len(self._objects)
         with threads():
-            backward = forward.transposed()
-            found = {
-                "reflexive": _first(~forward.diagonal()),
-                "symmetric": forward.first_outside(backward),
-                "serial": _first(~backward.union(np.ones(size, bool))),
-                "inverse_serial": _first(~forward.union(np.ones(size, bool))),
-                "transitive": None,
-                "euclidean": None,
-            }
-            if ends := forward.then(forward).first_outside(forward):
-                between = np.intersect1d(forward.members(ends[0]), backward.members(ends[1]))
-                found["transitive"] = ends[0], between[0], ends[1]
-            if ends := backward.then(forward).first_outside(forward):
-                found["euclidean"] = np.intersect1d(*map(backward.members, ends))[0], *ends
-        found["equivalence"] = found["reflexive"] or found["symmetric"] or found["transitive"]
-        return {
-            name: Verdict(False, tuple(self._objects.labels(np.array(found[name]))))
-            if found[name]
-            else Verdict(True)
-            for name in PROPERTIES
-        }
+            return properties_of(self._objects, self._granulation)
 
     def to_dict(self) -> dict[str, Any]:
         """Convert the relation to plain data.
@@ -296,7 +247,3 @@ def _as_pair(pair: Any) -> tuple[Any, Any]:
     except TypeError, ValueError:
         raise InputError(f"{pair!r} is not a pair of objects") from None
     return x, y
-
-
-def _first(flags: Mask) -> tuple[int] | None:
-    return (int(flags.argmax()),) if flags.any() else None

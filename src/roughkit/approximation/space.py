@@ -1,77 +1,36 @@
 """Approximation spaces: a granule for each object, and the approximations that follow from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from roughkit._engine import Granulation, Partition
+from roughkit._engine import Granulation, Partition, as_relation
+from roughkit.approximation.axioms import AXIOMS
+from roughkit.approximation.pair import ApproximationPair
+from roughkit.approximation.properties import Verdict, properties_of
 from roughkit.approximation.topology import Topology
-from roughkit.approximation.universe import Objects, Universe
+from roughkit.approximation.universe import Universe
 from roughkit.arrays import Array, Floats, Integers, Mask
 from roughkit.data.frames import column_of
-from roughkit.errors import InputError, check_choice, listing
+from roughkit.errors import InputError, check_choice, refuse_options
 from roughkit.execution import threads
-from roughkit.relations.attribute import SLACK
-from roughkit.relations.operators import as_typed, at_least
+from roughkit.relations.operators import checked_precision, has_share
 from roughkit.summary import (
-    Summarized,
     Summary,
+    Tabular,
     TextTable,
     WithArrays,
+    check_tabulated,
     counted,
     in_order,
     spell_set,
 )
+from roughkit.text import joined, label
 
 _SHOWN_GRANULES = 12
-
-
-@dataclass(frozen=True, repr=False)
-class Approximation(Summarized):
-    """The approximations of a set X and the regions that they define.
-
-    `Space.approximate` returns it.
-
-    Attributes:
-        lower: The lower approximation, which is the positive region of X.
-        upper: The upper approximation.
-        boundary: The objects in the upper approximation but not in the lower.
-        negative: The objects outside the upper approximation.
-        accuracy: |X ∩ lower| / |X ∪ upper|, which is |lower| / |upper| when lower ⊆ X ⊆ upper. None
-            if X is empty.
-        definable: Whether both approximations equal X.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> result = rk.Space.from_partition(["a", "a", "b", "b", "c"]).approximate({0, 1, 2})
-        >>> sorted(result.lower), sorted(result.boundary), sorted(result.negative)
-        ([0, 1], [2, 3], [4])
-    """
-
-    lower: set[Any]
-    upper: set[Any]
-    boundary: set[Any]
-    negative: set[Any]
-    accuracy: float | None
-    definable: bool
-
-    def summary(self) -> Summary:
-        """Describe the approximation for display.
-
-        Returns:
-            The accuracy, and a table of the regions with their sizes and first objects.
-        """
-        rows = [
-            [name, f"{len(region):,}", listing(in_order(region), 12)]
-            for name in ("lower", "upper", "boundary", "negative")
-            for region in [getattr(self, name)]
-        ]
-        accuracy = "The set is empty" if self.accuracy is None else f"Accuracy {self.accuracy:.4g}"
-        title = f"{accuracy}: {'definable' if self.definable else 'rough'}"
-        return Summary(title, [TextTable(["region", "size", "objects"], rows)])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,7 +79,7 @@ def with_degrees(objects: Universe, lower: Floats, upper: Floats) -> FuzzyApprox
     return FuzzyApproximation(objects.labels(), lower, upper, low / high if high else None)
 
 
-class Space(Summarized):
+class Space(ApproximationPair, Tabular):
     """An approximation space: a universe of objects, with a granule g(x) for each object x.
 
     Get one from `granulate`, `Relation.neighborhoods` or `Space.from_partition`. `space[x]` is the
@@ -136,6 +95,7 @@ class Space(Summarized):
     Attributes:
         name: The name that summaries and tables show.
         laws: The laws that `check_laws` tries for this kind of space, beside the standard ones.
+        is_partial: Whether an empty g(x) means that x has no granule, as for `Granules`.
 
     Notes:
         Costs are given in passes over the granules. A pass takes O(n) time for a partition, time
@@ -160,7 +120,8 @@ class Space(Summarized):
         ([0, 1], [0, 1], [0, 1, 2, 3])
     """
 
-    laws: tuple[Any, ...] = ()
+    laws = AXIOMS
+    is_partial = False
 
     def __init__(self, universe: Universe, granulation: Granulation, name: str) -> None:
         self.objects, self.granulation, self.name = universe, granulation, name
@@ -171,15 +132,17 @@ class Space(Summarized):
 
         Args:
             labels: A block label for each object. Objects with equal labels share a granule, and so
-                do all objects whose label is missing.
-            universe: The objects, in order. The default is 0, 1, 2 and so on.
+                do all objects whose label is missing. Or the blocks themselves, as sets or lists;
+                an object that is in none is then a block of its own.
+            universe: The objects, in order. The default is 0, 1, 2 and so on, or the members of
+                the blocks, sorted.
 
         Returns:
             The space.
 
         Raises:
             InputError: If the universe is empty, repeats an object, or differs from `labels` in
-                length.
+                length, or if blocks overlap.
 
         Examples:
             >>> import roughkit as rk
@@ -187,23 +150,8 @@ class Space(Summarized):
             >>> sorted(space["ann"])
             ['ann', 'bo']
         """
-        with threads():
-            codes = column_of("labels", labels).codes
-        objects = Universe(range(len(codes)) if universe is None else universe)
-        if len(objects) != len(codes):
-            raise InputError(f"there are {len(codes):,} labels for {len(objects):,} objects")
-        return Space(objects, Partition(codes.astype(np.int64)), "partition")
-
-    @property
-    def universe(self) -> list[Any]:
-        """The objects, in order."""
-        return self.objects.labels()
-
-    def __len__(self) -> int:
-        return len(self.objects)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.universe)
+        objects, blocks = partition_of(labels, universe)
+        return Space(objects, blocks, "partition")
 
     def __getitem__(self, label: Any) -> set[Any]:
         """The granule of an object."""
@@ -282,10 +230,41 @@ class Space(Summarized):
             >>> sorted(first.meet(second)[1])
             [1, 2]
         """
-        objects = self.objects.common(other.objects)
-        return Space(
-            objects, self.granulation.meet(other.granulation), f"{self.name} ∩ {other.name}"
-        )
+        objects, name = self.objects.common(other.objects), joined(self.name, " ∩ ", other.name)
+        return Space(objects, self.granulation.meet(other.granulation), name)
+
+    def join(self, other: Space) -> Space:
+        """Unite each object's granule with its granule in another space.
+
+        Args:
+            other: A space on the same objects, in the same order.
+
+        Returns:
+            The finest space that is coarser than both. For two partitions it need not be one.
+
+        Raises:
+            InputError: If the universes differ in their objects or order.
+
+        Examples:
+            >>> import roughkit as rk
+            >>> first, second = map(rk.Space.from_partition, ([1, 1, 2, 3], [1, 2, 2, 3]))
+            >>> sorted(first.join(second)[1])
+            [0, 1, 2]
+        """
+        objects, name = self.objects.common(other.objects), joined(self.name, " ∪ ", other.name)
+        return Space(objects, self.granulation.join(other.granulation), name)
+
+    @cached_property
+    def properties(self) -> dict[str, Verdict]:
+        """The `Relation.properties` of the relation "y is in the granule of x".
+
+        Unless the space is a partition or a sparse relation, this takes several times n² bits.
+        """
+        is_partition = self.granulation.as_partition() is not None
+        with threads():
+            return properties_of(
+                self.objects, None if is_partition else as_relation(self.granulation)
+            )
 
     def is_finer(self, other: Space) -> bool:
         """Test whether each granule lies inside the same object's granule in another space.
@@ -307,74 +286,6 @@ class Space(Summarized):
         """
         return bool((self.meet(other).sizes == self.sizes).all())
 
-    def lower(self, objects: Objects, **options: Any) -> set[Any]:
-        """Compute the lower approximation of a set X.
-
-        - Type 1 is {x : g(x) ⊆ X}. With a precision p, it is {x : |g(x) ∩ X| ≥ p·|g(x)|}.
-        - Type 2 is the union of the granules that lie inside X.
-        - Type 3 is the set of objects that belong to no granule with a member outside X.
-
-        The three types coincide when the granules are equivalence classes.
-
-        Args:
-            objects: The set X.
-            **options: `type` is 1 (the default), 2 or 3. `precision` is above 0.5 and at most 1
-                (the default), and only type 1 takes a value below 1.
-
-        Returns:
-            The objects in the lower approximation.
-
-        Raises:
-            InputError: If the set is not a valid crisp subset of the universe, or an option is out
-                of range.
-
-        Notes:
-            It takes one or two passes over the granules.
-
-        References:
-            Y. Y. Yao, "Relational interpretations of neighborhood operators and rough set
-                approximation operators", Information Sciences 111, 1998.
-            W. Ziarko, "Variable precision rough set model", Journal of Computer and System Sciences
-                46(1), 1993.
-
-        Examples:
-            >>> import roughkit as rk
-            >>> space = rk.Space.from_partition(["a", "a", "b", "b", "b"])
-            >>> sorted(space.lower({0, 1, 2, 3})), sorted(space.lower({0, 1, 2, 3}, precision=0.6))
-            ([0, 1], [0, 1, 2, 3, 4])
-        """
-        return self._set(self.lower_mask(self.objects.mask(objects), **options))
-
-    def upper(self, objects: Objects, **options: Any) -> set[Any]:
-        """Compute the upper approximation of a set X.
-
-        It is the complement of the lower approximation of the complement of X. So:
-
-        - Type 1 is {x : g(x) ∩ X ≠ ∅}. With a precision p, it is {x : |g(x) ∩ X| > (1 − p)·|g(x)|}.
-        - Type 2 is the set of objects that belong to no granule that is disjoint from X.
-        - Type 3 is the union of the granules that intersect X.
-
-        Args:
-            objects: The set X.
-            **options: `type` and `precision`, as for `lower`.
-
-        Returns:
-            The objects in the upper approximation.
-
-        Raises:
-            InputError: If the set is not a valid crisp subset of the universe, or an option is out
-                of range.
-
-        Notes:
-            It takes one or two passes over the granules.
-
-        Examples:
-            >>> import roughkit as rk
-            >>> sorted(rk.Space.from_partition(["a", "a", "b", "b", "c"]).upper({0, 4}))
-            [0, 1, 4]
-        """
-        return self._set(self.upper_mask(self.objects.mask(objects), **options))
-
     def lower_mask(self, concept: Mask, *, type: int = 1, precision: float = 1) -> Mask:
         """Compute the lower approximation on Boolean arrays, without converting labels.
 
@@ -392,71 +303,16 @@ class Space(Summarized):
         """
         check_choice("type of approximation", type, (1, 2, 3))
         if precision != 1:
-            share = as_typed("the precision", precision)
-            if not 0.5 < share <= 1 or type != 1:
-                raise InputError(
-                    f"the precision is {precision}; it must be above 0.5 and at most 1, "
-                    "and only type 1 takes one"
-                )
+            share, weights = checked_precision(precision), self.objects.weights
+            refuse_options("goes only with type 1", precision=type != 1)
             if self.objects.is_weighted:
-                weights = self.objects.weights
-                return self.weigh(concept * weights) * SLACK >= precision * self.weigh(weights)
-            return self.weigh(concept) >= at_least(share, self.sizes)
+                return has_share(self.weigh(concept * weights), self.weigh(weights), share)
+            return has_share(self.weigh(concept), self.sizes, share)
         with threads():
             inside = self.granulation.weigh(~concept) == 0
             if type == 1:
                 return inside
             return self.granulation.union(inside) if type == 2 else ~self.granulation.union(~inside)
-
-    def upper_mask(self, concept: Mask, **options: Any) -> Mask:
-        """Compute the upper approximation on Boolean arrays, without converting labels.
-
-        Args:
-            concept: A NumPy array with one Boolean for each object. It is not checked.
-            **options: `type` and `precision`, as for `lower_mask`.
-
-        Returns:
-            One Boolean for each object, true in the upper approximation.
-
-        Raises:
-            InputError: If an option is out of range.
-        """
-        return ~self.lower_mask(~concept, **options)
-
-    def approximate(self, objects: Objects, **options: Any) -> Approximation:
-        """Compute both approximations of a set, its regions and its accuracy.
-
-        Args:
-            objects: The set.
-            **options: `type` and `precision`, as for `lower`.
-
-        Returns:
-            The approximations, the boundary and negative regions, the accuracy, and whether the set
-            is definable.
-
-        Raises:
-            InputError: If the set is not a valid crisp subset of the universe, or an option is out
-                of range.
-
-        Notes:
-            It costs as much as `lower` and `upper` together.
-
-        Examples:
-            >>> import roughkit as rk
-            >>> result = rk.Space.from_partition(["a", "a", "b", "b", "c"]).approximate({0, 1, 2})
-            >>> result.accuracy, result.definable
-            (0.5, False)
-        """
-        concept = self.objects.mask(objects)
-        lower, upper = self.lower_mask(concept, **options), self.upper_mask(concept, **options)
-        return Approximation(
-            lower=self._set(lower),
-            upper=self._set(upper),
-            boundary=self._set(upper & ~lower),
-            negative=self._set(~upper),
-            accuracy=accuracy(self.objects, concept, lower, upper),
-            definable=bool((lower == concept).all() and (upper == concept).all()),
-        )
 
     def approximate_fuzzy(self, concept: Any) -> FuzzyApproximation:
         """Approximate a fuzzy concept, by the least and the greatest degree in each granule.
@@ -477,67 +333,6 @@ class Space(Summarized):
             lower, upper = self.granulation.least(degrees), -self.granulation.least(-degrees)
         return with_degrees(self.objects, lower, np.maximum(upper, 0))
 
-    def local_dependency(self, objects: Objects) -> float:
-        """Compute the local dependency of one class X, which is |lower(X)| / |X|.
-
-        The lower approximation is that of type 1. If some object is not in its own granule, the
-        ratio can exceed 1.
-
-        Args:
-            objects: The class X.
-
-        Returns:
-            The size of the lower approximation relative to the size of the class.
-
-        Raises:
-            InputError: If the set is not a valid crisp subset of the universe, or is empty.
-
-        Notes:
-            It takes one pass over the granules.
-
-        Examples:
-            >>> import roughkit as rk
-            >>> rk.Space.from_partition([1, 1, 2, 2, 3, 3]).local_dependency({0, 1, 2, 4})
-            0.5
-        """
-        concept = self.objects.mask(objects)
-        if not concept.any():
-            raise InputError("the class is empty, so it has no local dependency")
-        return self.objects.total(self.lower_mask(concept)) / self.objects.total(concept)
-
-    def dependency(self, classes: Iterable[Objects] | None = None) -> float:
-        """Compute the dependency of a classification on the space.
-
-        The dependency is γ = |POS| / n, where the positive region POS holds the objects whose
-        granule lies inside their own class.
-
-        Args:
-            classes: Sets of objects that partition the universe. Only a `TableSpace`, which has a
-                decision of its own, can do without them.
-
-        Returns:
-            The share of the objects that lie in the positive region.
-
-        Raises:
-            InputError: If the classes are not given or do not partition the universe.
-
-        Notes:
-            It takes one pass over the granules for each class.
-
-        Examples:
-            >>> import roughkit as rk
-            >>> rk.Space.from_partition(["a", "a", "b", "b", "c"]).dependency([{0, 1, 2}, {3, 4}])
-            0.6
-        """
-        if classes is None:
-            raise InputError("this space has no decision; pass the classes, as sets of objects")
-        masks = [self.objects.mask(objects) for objects in classes]
-        for at in np.flatnonzero(sum(masks, np.zeros(len(self), int)) != 1)[:1]:
-            label = self.objects.labels(np.array([at]))[0]
-            raise InputError(f"object {label!r} must be in exactly one of the classes")
-        positive = np.any([self.lower_mask(mask) & mask for mask in masks], axis=0)
-        return self.objects.total(positive) / self.objects.total(np.ones(len(self), bool))
-
     def topology(self) -> Topology:
         """Build the topology in which a set is open when it contains each member's granule.
 
@@ -551,9 +346,6 @@ class Space(Summarized):
             True
         """
         return Topology(self.objects, self.granulation)
-
-    def _set(self, chosen: Array) -> set[Any]:
-        return set(self.objects.labels(chosen))
 
     def to_dict(self) -> dict[str, Any]:
         """Convert the space to plain data.
@@ -573,6 +365,13 @@ class Space(Summarized):
         title = f"Space {self.name} on {counted(len(self), 'object')}"
         return Summary(title, self.preview("granule"))
 
+    def _records(self) -> list[dict[str, Any]]:
+        return [{"object": x, "granule": self[x]} for x in self]
+
+    def _grid(self) -> TextTable:
+        check_tabulated(len(self))
+        return TextTable(["object", self.name], [[label(x), spell_set(self[x])] for x in self])
+
     def preview(self, heading: str) -> list[TextTable | str]:
         """Tabulate the first 12 granules for a summary.
 
@@ -590,8 +389,21 @@ class Space(Summarized):
         return [grid, f"{counted(hidden, 'more object')} hidden."] if hidden else [grid]
 
 
-def accuracy(objects: Universe, concept: Mask, lower: Mask, upper: Mask) -> float | None:
-    """The accuracy |X ∩ lower| / |X ∪ upper| of a set X, or None if X is empty."""
-    return (
-        objects.total(concept & lower) / objects.total(concept | upper) if concept.any() else None
-    )
+def partition_of(labels: Any, universe: Iterable[Any] | None) -> tuple[Universe, Partition]:
+    """The objects and their partition, from a label per object or from the blocks."""
+    if isinstance(labels, list | tuple | Set) and any(isinstance(it, list | Set) for it in labels):
+        if not all(isinstance(it, list | Set) for it in labels):
+            raise InputError("give either a label for each object, or each block as a set")
+        members = [x for block in labels for x in block]
+        objects = Universe(in_order(dict.fromkeys(members)) if universe is None else universe)
+        places, keys = objects.positions(members), np.arange(len(objects)) + len(labels)
+        for x in objects.labels(np.flatnonzero(np.bincount(places) > 1)[:1]):
+            raise InputError(f"{x!r} is listed twice, but the blocks must not overlap")
+        keys[places] = np.repeat(np.arange(len(labels)), list(map(len, labels)))
+        return objects, Partition.of(keys)
+    with threads():
+        codes = column_of("labels", labels).codes
+    objects = Universe(range(len(codes)) if universe is None else universe)
+    if len(objects) != len(codes):
+        raise InputError(f"there are {len(codes):,} labels for {len(objects):,} objects")
+    return objects, Partition(codes.astype(np.int64))

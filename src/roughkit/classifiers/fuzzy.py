@@ -16,7 +16,8 @@ from roughkit.data.table import Table
 from roughkit.errors import check_choice, check_count
 from roughkit.relations.fuzzy import SCALES, linear_weights
 from roughkit.relations.gower import Gower
-from roughkit.summary import plain, printable
+from roughkit.summary import plain
+from roughkit.text import printable
 
 NEIGHBOURS, SCALE = 10, "robust"
 _SHARPNESS, _LOWEST_POWER, _ROUNDING = 2.5, -30.0, 1e-12

@@ -14,7 +14,8 @@ from roughkit.data.table import Table
 from roughkit.errors import check_count
 from roughkit.execution import map_slices
 from roughkit.relations.gower import DEVIATIONS, Gower
-from roughkit.summary import percent, printable
+from roughkit.summary import percent
+from roughkit.text import printable
 
 NEIGHBOURS = 5
 _DISTANCES_AT_ONCE = 1 << 20

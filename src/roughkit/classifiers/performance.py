@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from roughkit.arrays import Array, Floats, Integers, Mask
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent
+from roughkit.summary import Summary, Tabular, TextTable, counted, percent
 
 Z = 1.959964
 _MOST_TABULATED = 8
@@ -45,7 +45,7 @@ class HeldOutRule:
 
 
 @dataclass(frozen=True, repr=False)
-class Performance(Summarized):
+class Performance(Tabular):
     """The predictions for held-out rows, compared with their classes.
 
     Shares are by weight if the rows have weights. A share of no rows is None.
@@ -79,6 +79,12 @@ class Performance(Summarized):
     auc: float | None
     rank_error: float | None = None
     rules: list[HeldOutRule] = field(default_factory=list)
+
+    def _records(self) -> list[Any]:
+        return [
+            {"class": it, "sensitivity": own, "specificity": self.specificity[it]}
+            for it, own in self.sensitivity.items()
+        ]
 
     def summary(self) -> Summary:
         """Summarize the performance for display.

@@ -21,7 +21,8 @@ from roughkit.limits import MOST_DRAWS
 from roughkit.reducts.problem import PairProblem
 from roughkit.reducts.sampling import Sampler
 from roughkit.relations.model import Model
-from roughkit.summary import plain, printable
+from roughkit.summary import plain
+from roughkit.text import printable
 
 DRAWS, MOST_ROWS = 100, 4096
 _AIMS = 0.6, 1.0

@@ -14,6 +14,7 @@ from roughkit._engine import using_dask
 from roughkit.display import terminal
 from roughkit.errors import InputError, listing, refuse_options
 from roughkit.execution import current_workers, noting, threads
+from roughkit.progress import progress
 from roughkit.summary import Summarized
 
 if TYPE_CHECKING:
@@ -337,7 +338,7 @@ class RunOptions:
     def show(self, work: Callable[[], Summarized]) -> None:
         """Do some work with a progress bar, and print its result."""
         with (
-            terminal.progress(),
+            progress(),
             noting(terminal.note),
             threads(self.jobs),
             using_dask(self.scheduler),

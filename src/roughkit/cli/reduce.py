@@ -15,8 +15,9 @@ def run(
     *,
     preserve: str | None = None,
     epsilon: float | None = None,
+    precision: float | None = None,
     require: options.Names = None,
-    search: Literal["greedy", "forward"] | None = None,
+    search: Literal["greedy", "forward", "backward", "johnson"] | None = None,
     shortest: bool = False,
     costs: Path | None = None,
     time_limit: float | None = None,
@@ -36,11 +37,12 @@ def run(
 
     Args:
         preserve: What to keep: discernibility (the default), dependency, entropy (the default with
-            --epsilon), or a concept's boundary or granules. Under dominance: discernibility (always
-            the default), dependency or approximations.
+            --epsilon), boundary or granules, of a concept or of all classes. Under dominance:
+            discernibility (always the default), dependency or approximations.
         epsilon: The share of the score that may be lost, such as 0.05.
         require: Columns to keep in any case.
-        search: greedy (the default) gives a reduct; forward is the published QuickReduct.
+        precision: Keep the dependency, with a row certain if this share of its granule agrees.
+        search: greedy (the default) gives a reduct; the others are published searches.
         shortest: Find the shortest reduct, and prove it so.
         costs: Find the cheapest instead: a file with a column's name and its cost on each line.
         time_limit: Stop that search after this many seconds, with the best so far and a bound.
@@ -53,6 +55,7 @@ def run(
             "does not go with --shortest or --costs, which are exact",
             about,
             epsilon=epsilon,
+            precision=precision,
             search=search,
         )
     else:
@@ -93,6 +96,7 @@ def run(
         else:
             keywords |= vars(about) | {
                 "epsilon": epsilon,
+                "precision": precision,
                 "levels": about.parsed_levels(),
                 "search": search or "greedy",
             }

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roughkit.clustering.granules import Granules
+from roughkit.clustering.granules import Granules, granules_of
 from roughkit.clustering.optimizer import Optimizer
 from roughkit.clustering.rows import RowTolerance
 from roughkit.clustering.tolerance import PartialTolerance
@@ -115,7 +115,7 @@ def cluster(
                 )
         optimizer.improve(None if time_limit in (None, math.inf) else limits)
         with limits.unstoppable("settling the granules and choosing their representatives"):
-            return Granules(tolerance, optimizer.settled(), rows)
+            return granules_of(tolerance, optimizer.settled(), rows)
 
 
 def _start_on_rows(

@@ -1,5 +1,6 @@
 """The result of correlation clustering: granules, representatives and approximations."""
 
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from roughkit._engine import PartialPartition, Partition
-from roughkit.approximation.space import Approximation, Space
-from roughkit.approximation.universe import Objects
-from roughkit.arrays import Codes, Integers, Mask
-from roughkit.clustering.axioms import granule_laws
+from roughkit.approximation.axioms import AXIOMS, DEFINABLE_SETS
+from roughkit.approximation.pair import Approximation
+from roughkit.approximation.space import Space, partition_of
+from roughkit.approximation.universe import Objects, Universe
+from roughkit.arrays import Codes, Floats, Integers, Mask
 from roughkit.clustering.graph import Graph
 from roughkit.clustering.optimizer import counts_within_clusters
 from roughkit.clustering.rows import RowTolerance
@@ -21,7 +23,8 @@ from roughkit.errors import InputError, listing
 from roughkit.execution import map_slices, threads
 from roughkit.io.read import new_rows
 from roughkit.relations.attribute import SLACK
-from roughkit.summary import Summary, TextTable, counted, plain
+from roughkit.summary import Summary, Tabular, TextTable, check_tabulated, counted, plain
+from roughkit.text import in_braces
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,9 @@ class TwoPairs(Approximation):
     lower_difference: int
     upper_difference: int
 
+    def _grid(self) -> TextTable:
+        return Tabular._grid(self)
+
     def summary(self) -> Summary:
         """Summarize both approximations for display.
 
@@ -142,33 +148,66 @@ class Granules(Space):
         [0, 1, 2, 3, 4]
     """
 
-    laws = granule_laws()
+    laws, is_partial = (*AXIOMS, DEFINABLE_SETS), True
 
     def __init__(
-        self, tolerance: PartialTolerance, found: Codes, rows: RowTolerance | None
+        self,
+        objects: Universe,
+        labels: Integers,
+        representatives: Integers,
+        *,
+        cost: int | None = None,
+        ranks: Floats | None = None,
+        rows: RowTolerance | None = None,
     ) -> None:
-        graph, geometry, self._rows = tolerance.graph, tolerance.geometry, rows
-        nodes = np.arange(len(found)) if tolerance.nodes is None else tolerance.nodes
-        _, self.labels = Partition(found[nodes].astype(np.int64)).numbered()
-        self._sizes = np.bincount(self.labels)
-        self._covered = self._sizes[self.labels] > 1
-        super().__init__(
-            tolerance.objects, PartialPartition(self.labels, self._covered), "of granules"
-        )
-        similar, dissimilar = counts_within_clusters(graph, geometry, found)[:, nodes]
-        pairs = int(graph.weights.sum()) if rows else int(np.count_nonzero(graph.weights > 0))
-        self.cost = (pairs - int(similar.sum()) + int(dissimilar.sum())) // 2
-        similar += np.bincount(nodes)[nodes] - 1
-        self.ranks = (similar**2 - dissimilar**2) / (similar + dissimilar + 1)
-        order = np.lexsort((-self.ranks, self.labels))
-        order = order[self._covered[order]]
-        taken = np.zeros(len(order), bool)
-        _walk(graph, found, nodes[order], np.zeros(len(found), bool), taken)
-        self._representatives = order[taken]
+        self.labels, self.cost, self.ranks, self._rows = labels, cost, ranks, rows
+        self._sizes = np.bincount(labels)
+        self._covered = self._sizes[labels] > 1
+        super().__init__(objects, PartialPartition(labels, self._covered), "of granules")
+        self._representatives = representatives[np.argsort(labels[representatives], kind="stable")]
         self._bounds = np.flatnonzero(
             np.diff(self.labels[self._representatives], prepend=-1, append=-1)
         )
         self.granule_labels = self.labels[self._representatives[self._bounds[:-1]]]
+
+    @staticmethod
+    def from_partition(
+        labels: Any, universe: Iterable[Any] | None = None, representatives: Any = None
+    ) -> Granules:
+        """Build the granules of a partition of your own. Its blocks of one object are singletons.
+
+        Args:
+            labels: A block label for each object, or the blocks, as in `Space.from_partition`.
+            universe: The objects, in order, as in `Space.from_partition`.
+            representatives: The objects that represent their granules, at least one for each. The
+                first of a granule is its primary one. By default, each has just its first member.
+
+        Returns:
+            The granules. Without a tolerance relation, they have no `cost` and no `ranks`.
+
+        Raises:
+            InputError: If the partition is not valid, a granule has no representative, or a
+                singleton is named as one.
+
+        Examples:
+            >>> import roughkit as rk
+            >>> granules = rk.Granules.from_partition([{"a", "b"}, {"c", "d"}], "abcde", ["a", "c"])
+            >>> sorted(granules.lower({"a"}, representatives=True)), granules.singletons
+            (['a', 'b'], ['e'])
+        """
+        objects, blocks = partition_of(labels, universe)
+        firsts, numbers = blocks.numbered()
+        is_granule = np.bincount(numbers) > 1
+        if representatives is None:
+            return Granules(objects, numbers, firsts[is_granule])
+        chosen = objects.positions(dict.fromkeys(representatives))
+        chosen = np.sort(chosen) if isinstance(representatives, Set) else chosen
+        is_represented = np.bincount(numbers[chosen], minlength=len(firsts)) > 0
+        for x in objects.labels(firsts[is_granule & ~is_represented]):
+            raise InputError(f"the granule of {x!r} has no representative")
+        for x in objects.labels(firsts[is_represented & ~is_granule]):
+            raise InputError(f"{x!r} is a singleton, so it has no granule to represent")
+        return Granules(objects, numbers, chosen)
 
     @property
     def similar(self) -> float | None:
@@ -385,6 +424,17 @@ class Granules(Space):
             )
         return [label for part in parts for label in part]
 
+    def _records(self) -> list[Any]:
+        return self.granules
+
+    def _grid(self) -> TextTable:
+        check_tabulated(len(self))
+        rows = [
+            [str(it.label), in_braces(it.members), in_braces(it.representatives)]
+            for it in self.granules
+        ]
+        return TextTable(["granule", "members", "representatives"], rows)
+
     def to_dict(self) -> dict[str, Any]:
         """Convert the clustering to plain values.
 
@@ -426,9 +476,10 @@ class Granules(Space):
         parts: list[TextTable | str] = [TextTable(header, rows)]
         if count > _SHOWN:
             parts.append(f"{count - _SHOWN:,} smaller granules hidden; `to_dict()` lists them all.")
-        parts.append(
-            f"Cost {self.cost:,}: the similar pairs split, plus the dissimilar pairs joined."
-        )
+        if self.cost is not None:
+            parts.append(
+                f"Cost {self.cost:,}: the similar pairs split, plus the dissimilar pairs joined."
+            )
         if self._rows:
             parts.append(
                 f"Rows are similar up to a distance of {self.similar:g}, "
@@ -438,6 +489,23 @@ class Granules(Space):
         return Summary(
             f"{counted(count, 'granule')} and {alone} among {counted(len(self), 'object')}", parts
         )
+
+
+def granules_of(tolerance: PartialTolerance, found: Codes, rows: RowTolerance | None) -> Granules:
+    """The granules of the clusters `found` among the nodes, with their cost and representatives."""
+    graph = tolerance.graph
+    nodes = np.arange(len(found)) if tolerance.nodes is None else tolerance.nodes
+    _, labels = Partition(found[nodes].astype(np.int64)).numbered()
+    similar, dissimilar = counts_within_clusters(graph, tolerance.geometry, found)[:, nodes]
+    pairs = int(graph.weights.sum()) if rows else int(np.count_nonzero(graph.weights > 0))
+    cost = (pairs - int(similar.sum()) + int(dissimilar.sum())) // 2
+    similar += np.bincount(nodes)[nodes] - 1
+    ranks = (similar**2 - dissimilar**2) / (similar + dissimilar + 1)
+    order = np.lexsort((-ranks, labels))
+    order = order[np.bincount(labels)[labels[order]] > 1]
+    taken = np.zeros(len(order), bool)
+    _walk(graph, found, nodes[order], np.zeros(len(found), bool), taken)
+    return Granules(tolerance.objects, labels, order[taken], cost=cost, ranks=ranks, rows=rows)
 
 
 def _spell(value: Any) -> str:

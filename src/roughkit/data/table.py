@@ -21,7 +21,8 @@ from roughkit.data.trends import describe_trends, find_trends
 from roughkit.data.weights import relative
 from roughkit.errors import InputError
 from roughkit.execution import threads
-from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.summary import Summary, Tabular, TextTable, check_tabulated, counted
+from roughkit.text import label
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,7 +44,7 @@ class Columns(dict[str, Column]):
         return sum(it.codes.nbytes + 16 * len(it.values) for it in self.values())
 
 
-class Table(Summarized):
+class Table(Tabular):
     """A decision table or an information table, with numbers, categories and missing values.
 
     The rows are the objects, numbered from 0. Each column is a condition attribute, is the
@@ -491,6 +492,13 @@ class Table(Summarized):
             "notes": list(self.notes),
             "trends": find_trends(self.attribute_columns(), self.decision, self.relative_weights),
         }
+
+    def _grid(self) -> TextTable:
+        check_tabulated(len(self))
+        columns = [*self.attribute_columns(), *filter(None, [self.decision])]
+        lines = zip(self.objects.tolist(), *(it.cells() for it in columns), strict=True)
+        rows = [["?" if it is None else label(it) for it in line] for line in lines]
+        return TextTable(["", *(label(it.name) for it in columns)], rows)
 
     def summary(self) -> Summary:
         """Describe the table for display.

@@ -24,7 +24,8 @@ from roughkit.selection.assess import Assessment, assess
 from roughkit.selection.groups import with_groups
 from roughkit.selection.select import Selection
 from roughkit.selection.tradeoff import Tradeoff
-from roughkit.summary import Summarized, Summary, TextTable, counted, printable
+from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.text import printable
 from roughkit.workflows.findings import Findings, gather
 from roughkit.workflows.substitutes import inseparable_rows, substitutes
 

@@ -7,10 +7,10 @@ from roughkit.approximation.laws import all_cases
 from roughkit.approximation.relation import Relation
 from roughkit.approximation.space import Space
 from roughkit.errors import InputError, refuse_options
-from roughkit.summary import TextTable, in_order, spell_set
+from roughkit.summary import TextTable, check_tabulated, in_order, spell_set
+from roughkit.text import abbreviated, joined, label, separated, symbol
 
 _KINDS = "NPCVE"
-MOST_TABULATED = 500
 MOST_FOR_ALL_SUBSETS = 10
 
 Spaces = Space | Iterable[Space] | Mapping[str, Space]
@@ -24,7 +24,7 @@ def neighborhood_table(
     For spaces, the table has a row for each space and a column for each object. For a relation, it
     has a row for each number j and a column for each of the kinds N, P, C, V and E. A cell then
     lists the neighborhoods of all objects in order. If every label is one character long, a set is
-    written without braces or commas, so 12 stands for {1, 2}.
+    written without braces or commas, so 12 stands for {1, 2}; in LaTeX it keeps them.
 
     Args:
         spaces: A space, several spaces, a dictionary of spaces by the names to show, or a relation.
@@ -61,7 +61,7 @@ def neighborhood_table(
     refuse_options("is for a relation; these spaces are made already", beta=beta, j=j)
     named, universe = _named(spaces)
     rows = [[name, *(spell_set(space[x]) for x in universe)] for name, space in named]
-    return TextTable(["space", *map(str, universe)], rows)
+    return TextTable(["space", *map(label, universe)], rows)
 
 
 def approximation_table(
@@ -106,7 +106,7 @@ def approximation_table(
             raise InputError(f"{len(universe)} objects have too many subsets; pass those to show")
         sets = [subset for (subset,) in all_cases(universe, 1)]
     sides = [
-        (f"{name} {side}", getattr(space, side))
+        (joined(name, " ", side), getattr(space, side))
         for name, space in named
         for side in ("lower", "upper")
     ]
@@ -115,7 +115,7 @@ def approximation_table(
         [spell_set(objects), *(spell_set(side(objects, **options)) for _, side in sides)]
         for objects in (set(known.labels(known.mask(it))) for it in sets)
     ]
-    return TextTable(["X", *(heading for heading, _ in sides)], rows)
+    return TextTable([symbol("X", "$X$"), *(heading for heading, _ in sides)], rows, together=2)
 
 
 def _by_operator(relation: Relation, beta: float, numbers: Iterable[int]) -> TextTable:
@@ -123,22 +123,28 @@ def _by_operator(relation: Relation, beta: float, numbers: Iterable[int]) -> Tex
     is_short = all(len(str(x)) == 1 for x in universe)
 
     def spell(granule: set[Any]) -> str:
-        return "".join(map(str, in_order(granule))) if is_short and granule else spell_set(granule)
+        whole = spell_set(granule)
+        return (
+            abbreviated("".join(map(str, in_order(granule))), whole)
+            if is_short and granule
+            else whole
+        )
 
     def cell(space: Space) -> str:
-        return " ".join(spell(space[x]) for x in universe)
+        return separated((spell(space[x]) for x in universe), " ")
 
     rows = [
         [str(j), *(cell(relation.neighborhoods(f"{kind}{j}", beta)) for kind in _KINDS)]
         for j in numbers
     ]
-    return TextTable(["j", *_KINDS], rows)
+    heads = (symbol(it, f"$V_j^{{{beta}}}$" if it == "V" else f"${it}_j$") for it in _KINDS)
+    return TextTable([symbol("j", "$j$"), *heads], rows)
 
 
 def _named(spaces: Spaces) -> tuple[list[tuple[str, Space]], list[Any]]:
     """Each space with its name, and their common universe, after checking that it is small."""
     if isinstance(spaces, Mapping):
-        named = [(str(name), space) for name, space in spaces.items()]
+        named: list[tuple[str, Space]] = [(label(name), space) for name, space in spaces.items()]
     else:
         named = [(it.name, it) for it in ([spaces] if isinstance(spaces, Space) else spaces)]
     if not named:
@@ -146,6 +152,5 @@ def _named(spaces: Spaces) -> tuple[list[tuple[str, Space]], list[Any]]:
     first = named[0][1]
     for _, space in named:
         first.objects.common(space.objects)
-    if len(first) > MOST_TABULATED:
-        raise InputError(f"a table shows up to {MOST_TABULATED} objects, not {len(first):,}")
+    check_tabulated(len(first))
     return named, first.universe

@@ -5,20 +5,17 @@ import json
 import logging
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from roughkit import execution
 from roughkit.display.flags import with_flags
-from roughkit.summary import Summarized, TextTable, printable
+from roughkit.summary import Summarized, TextTable
+from roughkit.text import printable
 
-_QUIET_SECONDS = 0.5
 _UNLIMITED_WIDTH = 10_000
 
 
@@ -91,32 +88,3 @@ def muting_libraries() -> Iterator[None]:
     finally:
         os.dup2(before, 2)
         os.close(before)
-
-
-@contextmanager
-def progress() -> Iterator[None]:
-    """On a terminal, show a bar for work that takes a while, and say when kernels compile."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    from roughkit.compiler import announcing
-
-    columns = SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, started = bar.add_task(""), time.monotonic()
-
-    def update(stage: str, done: int = 0, total: Any = None) -> None:
-        bar.tasks[0].total = total
-        bar.update(task, description=stage, completed=min(done, (total or 1) * 0.999))
-        if time.monotonic() - started > _QUIET_SECONDS or stage == compiling:
-            bar.start()
-
-    compiling = "Compiling kernels (first run only)"
-    try:
-        with execution.listening(update), announcing(lambda: update(compiling)):
-            yield
-    finally:
-        if bar.live.is_started:
-            bar.stop()

@@ -179,7 +179,7 @@ def on_reduct(reduct: Reduct, assessment: Assessment | None) -> list[TextTable |
         f"{percent(reduct.dependency)} of the rows{' by weight' * reduct.weighted} are certain "
         f"with this set, and {percent(reduct.full_dependency)} with all columns."
     )
-    terms = "A core column cannot be made up for by all the others together."
+    terms = "A core column cannot be made up for by all the others together." * reduct.monotone
     if reduct.radii:
         terms += " Numbers within the radius look alike, unless a cut lies between them."
     if reduct.directions:
@@ -188,5 +188,5 @@ def on_reduct(reduct: Reduct, assessment: Assessment | None) -> list[TextTable |
         *reduct.claims()[not reduct.attributes :],
         shares + (f" {assessment.chance()}" if assessment else ""),
         reduct.step_table(shares=False),
-        f"{terms} Model: {reduct.model}; preserves {reduct.preserve}.",
+        f"{terms} Model: {reduct.model}; preserves {reduct.preserve}.".strip(),
     ]

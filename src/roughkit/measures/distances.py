@@ -1,5 +1,6 @@
 """The three layers of knowledge distance: between granules, spaces and boundaries."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,13 +13,44 @@ from roughkit.arrays import Array, Floats, Integers, Mask, without_rounding
 from roughkit.errors import InputError
 from roughkit.execution import threads
 from roughkit.machine import check_memory
-from roughkit.summary import Summary, TextTable, WithArrays
+from roughkit.summary import Summary, Tabular, TextTable, WithArrays
 
 Regions = tuple[Mask, Mask]
 
 
 def _degrees(space: Space, concept: Any) -> Floats:
     return np.ones(len(space)) if concept is None else space.membership(concept)
+
+
+def inclusion_degree(first: Iterable[Any], second: Iterable[Any]) -> float:
+    """Compute the degree D(A / B) = |A ∩ B| / |B| to which a set B is included in a set A.
+
+    An object y is in the variable containment neighborhood Vj(x) when D(Nj(x) / Nj(y)) ≥ β.
+
+    Args:
+        first: The set A.
+        second: The set B.
+
+    Returns:
+        The degree, from 0 to 1. It is 1 if B is empty.
+
+    See Also:
+        `Relation.neighborhoods`: The neighborhoods that this degree defines.
+
+    References:
+        "Improved rough approximations based on variable J-containment neighborhoods",
+            Definition 13.
+
+    Examples:
+        >>> import roughkit as rk
+        >>> space = rk.Relation.from_pairs([(1, 1), (2, 1), (2, 2)]).neighborhoods()
+        >>> rk.inclusion_degree(space[1], space[2]), rk.inclusion_degree(space[2], space[1])
+        (0.5, 1.0)
+    """
+    if any(getattr(it, "dtype", None) == bool for it in (first, second)):  # noqa: E721
+        raise InputError("give each set by its objects, not as a mask")
+    included = set(second)
+    return len(included.intersection(first)) / len(included) if included else 1.0
 
 
 def granule_distance(
@@ -187,7 +219,7 @@ def boundary_distance(
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Flows(WithArrays):
+class Flows(WithArrays, Tabular):
     """The contingency table of two partitions, and each cell's part of their space distance.
 
     `flows` returns it. Each block is named by its first object.
@@ -210,6 +242,17 @@ class Flows(WithArrays):
     columns: list[Any]
     counts: Integers
     distances: Floats
+
+    def _records(self) -> list[Any]:
+        return [
+            {
+                "from": self.rows[i],
+                "to": self.columns[j],
+                "objects": self.counts[i, j],
+                "distance": self.distances[i, j],
+            }
+            for i, j in np.argwhere(self.counts)
+        ]
 
     def summary(self) -> Summary:
         """Describe the flows for display.

@@ -15,7 +15,7 @@ from roughkit.errors import InputError, listing
 from roughkit.execution import threads
 from roughkit.relations.dominance import DOWN, UP
 from roughkit.relations.model import Model
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent
+from roughkit.summary import Summary, Tabular, TextTable, counted, percent
 
 _LISTED, _SHOWN = 100, 10
 
@@ -76,7 +76,7 @@ class Violation:
 
 
 @dataclass(frozen=True, repr=False)
-class Monotonicity(Summarized):
+class Monotonicity(Tabular):
     """The approximations of all unions, and the rows that break monotonicity most.
 
     Attributes:
@@ -104,6 +104,9 @@ class Monotonicity(Summarized):
     conflicting: int
     violations: list[Violation]
     model: str
+
+    def _records(self) -> list[Any]:
+        return self.unions
 
     def summary(self) -> Summary:
         """Describe the result for display.

@@ -18,7 +18,7 @@ from roughkit.execution import map_slices, threads
 from roughkit.machine import check_memory
 from roughkit.relations.gower import Gower
 from roughkit.relations.model import Model
-from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.summary import Summary, Tabular, TextTable, counted
 
 TIE = 1e-9
 _DISTANCES_AT_ONCE = 1 << 17  # so that a block of distances stays in the CPU cache
@@ -31,7 +31,7 @@ Distances = Callable[[slice], Floats]
 
 
 @dataclass(frozen=True, repr=False)
-class Peaks(Summarized):
+class Peaks(Tabular):
     """The result of `density_peaks`: a tree over the objects, and its clusters.
 
     `density`, `separation`, `parent` and `labels` have one entry for each of `objects`.
@@ -64,6 +64,13 @@ class Peaks(Summarized):
     labels: list[int]
     cutoff: float
     within: list[Peaks] | None = None
+
+    def _records(self) -> list[Any]:
+        names = "object", "density", "separation", "parent", "cluster"
+        rows = zip(
+            self.objects, self.density, self.separation, self.parent, self.labels, strict=True
+        )
+        return [dict(zip(names, it, strict=True)) for it in rows]
 
     def summary(self) -> Summary:
         """Describe the clusters for display.

@@ -15,7 +15,7 @@ from roughkit.arrays import Array, Floats, without_rounding
 from roughkit.errors import InputError, refuse_options
 from roughkit.execution import threads
 from roughkit.measures.distances import distance_by_masses, distance_by_regions, regions
-from roughkit.summary import Summarized, Summary, TextTable, plain
+from roughkit.summary import Summary, Tabular, TextTable, plain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class ConceptMeasures:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Uncertainty(ConceptMeasures, Summarized):
+class Uncertainty(ConceptMeasures, Tabular):
     """The measures of a space, and those of one concept or of each class.
 
     `uncertainty` returns it. Below, g(x) is the granule of object x, and μ(x) is its degree in the
@@ -106,6 +106,13 @@ class Uncertainty(ConceptMeasures, Summarized):
         if self.classes:
             entries["classes"] = {str(k): _taken(plain(it)) for k, it in self.classes.items()}
         return entries
+
+    def _records(self) -> list[Any]:
+        names = [it.name for it in fields(ConceptMeasures)]
+        return [
+            {"class": label} | {name: getattr(it, name) for name in names}
+            for label, it in (self.classes or {None: self}).items()
+        ]
 
     def summary(self) -> Summary:
         """Describe the measures for display.

@@ -6,6 +6,7 @@ new figure is not registered with pyplot: write it with `save`, or show `ax.figu
 
 from roughkit.plots.attributes import distance_map, occurrences, ranking, steps
 from roughkit.plots.decisions import deferral
+from roughkit.plots.experiments import critical_difference, noise_curves
 from roughkit.plots.models import dependencies, sweep
 from roughkit.plots.objects import (
     bireducts,
@@ -19,7 +20,7 @@ from roughkit.plots.style import save
 from roughkit.plots.tradeoffs import gains, tradeoff
 
 __all__ = [
-    "bireducts", "decision_graph", "decision_graphs", "deferral", "dependencies", "distance_map",
-    "flows", "gains", "granules", "occurrences", "ranking", "regions", "save", "steps", "sweep",
-    "tradeoff",
+    "bireducts", "critical_difference", "decision_graph", "decision_graphs", "deferral",
+    "dependencies", "distance_map", "flows", "gains", "granules", "noise_curves", "occurrences",
+    "ranking", "regions", "save", "steps", "sweep", "tradeoff",
 ]  # fmt: skip

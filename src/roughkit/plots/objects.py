@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from roughkit.approximation.space import Approximation
+from roughkit.approximation.pair import Approximation
 from roughkit.arrays import Floats
 from roughkit.clustering.granules import Granules
 from roughkit.data.column import Column

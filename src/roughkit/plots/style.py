@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from roughkit.io.drafts import PICTURE_FORMATS, output_format, replacing
-from roughkit.summary import printable
+from roughkit.text import printable
 
 BLUE, ORANGE, RED = "#0072B2", "#E69F00", "#D55E00"
 COLOURS = BLUE, ORANGE, "#009E73", RED, "#56B4E9", "#CC79A7"
@@ -21,6 +22,7 @@ GREY = "#8C8C8C"
 MARKERS = "os^Dv<>p"
 MOST_LABELS = 40
 _LONGEST_LABEL = 28
+_TRUETYPE: dict[Any, int] = {"pdf.fonttype": 42, "ps.fonttype": 42}  # publishers refuse Type 3
 
 
 def axes(ax: Axes | None, title: str, *, lines: int = 0, width: float = 6.4) -> Axes:
@@ -35,6 +37,10 @@ def axes(ax: Axes | None, title: str, *, lines: int = 0, width: float = 6.4) -> 
 
 class _Picture(Figure):
     """A figure that a notebook can display without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with rc_context(_TRUETYPE):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return render(self, "png")
@@ -71,7 +77,7 @@ def legend(ax: Axes, title: str | None = None) -> None:
 
 def render(figure: Any, form: str) -> bytes:
     """The bytes of a figure in a file format, such as 'png'."""
-    with warnings.catch_warnings(), io.BytesIO() as buffer:
+    with warnings.catch_warnings(), rc_context(_TRUETYPE), io.BytesIO() as buffer:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(buffer, format=form, dpi=150)
         return buffer.getvalue()

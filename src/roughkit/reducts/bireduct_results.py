@@ -11,7 +11,16 @@ from roughkit.arrays import Integers
 from roughkit.data.table import Table
 from roughkit.errors import listing
 from roughkit.limits import Limits, OutOfTimeError
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent
+from roughkit.summary import (
+    Summarized,
+    Summary,
+    Tabular,
+    TextTable,
+    check_tabulated,
+    counted,
+    percent,
+)
+from roughkit.text import in_braces
 
 _SHOWN = 15
 
@@ -73,7 +82,7 @@ class Bireduct(Summarized):
 
 
 @dataclass(frozen=True, repr=False)
-class Bireducts(Summarized):
+class Bireducts(Tabular):
     """The distinct bireducts that `list_bireducts` or `sample_bireducts` found, as a sequence.
 
     Attributes:
@@ -109,6 +118,16 @@ class Bireducts(Summarized):
 
     def __getitem__(self, index: int) -> Bireduct:
         return self.bireducts[index]
+
+    def _records(self) -> list[Any]:
+        return [it.to_dict() | {"share": it.share} for it in self]
+
+    def _grid(self) -> TextTable:
+        check_tabulated(self.rows)
+        return TextTable(
+            ["attributes", "objects"],
+            [[in_braces(it.attributes), in_braces(it.objects)] for it in self],
+        )
 
     def summary(self) -> Summary:
         """Describe the result for display.

@@ -1,4 +1,4 @@
-"""Criteria for one concept: preserve its boundary region, or its part of each granule."""
+"""Criteria by knowledge distance: preserve the boundary region, or the members of each granule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ import numpy as np
 
 from roughkit._engine import TableGranulation
 from roughkit.approximation.universe import Levels, sides
-from roughkit.arrays import NONE, Array, Floats, Integers, without_rounding
+from roughkit.arrays import NONE, Array, Floats, Integers, Mask, without_rounding
 from roughkit.greedy import State
-from roughkit.reducts.criteria import SCORE_SLACK, Criterion
+from roughkit.reducts.criteria import SCORE_SLACK, Criterion, Dependency
 
 CONCEPT_CRITERIA = "boundary", "granules"
 _QUERY_ROWS, _MOST_SUMS = 1024, 1 << 22
@@ -45,6 +45,33 @@ class DistanceCriterion(Criterion):
             else 0
         )
         return _Near(distance, empty, rows, allowance)
+
+
+class DecisionBoundary(Criterion):
+    """Minus the boundary distance from all attributes, summed over the classes.
+
+    A row is in the boundary of its own class unless it is in the positive region. So this counts
+    the rows that are in just one of the two positive regions.
+    """
+
+    name, monotone = "boundary", True
+
+    def __init__(self, full: TableGranulation) -> None:
+        self._full = full
+
+    @cached_property
+    def _positive(self) -> Mask:
+        return self._full.positive()
+
+    def measure(self, granules: TableGranulation) -> float:
+        """Minus the weight of those rows."""
+        return -(granules.fitted.weights @ (granules.positive() != self._positive)).item()
+
+    def start(self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction) -> State:
+        """The first search state. If granules only shrink, it is that of the dependency."""
+        if empty.is_intersection:
+            return Dependency().start(empty, full, epsilon)
+        return self.scored_start(empty, full, epsilon)
 
 
 class _Distance:

@@ -12,7 +12,7 @@ import numpy as np
 from roughkit._engine import Conflicts, DominanceModel, TableGranulation
 from roughkit.approximation.granulate import TableSpace
 from roughkit.arrays import NONE, Array, Floats, Integers
-from roughkit.errors import InputError, listing
+from roughkit.errors import InputError, calling, name_of
 from roughkit.greedy import State
 
 SCORE_SLACK = 1e-9
@@ -38,7 +38,8 @@ class Criterion:
             can give a wrong reduct or core. The default is False, which is always safe.
 
     Notes:
-        Choosing k of m attributes calls `score` O(k · m) times, each time with a new space.
+        Choosing k of m attributes calls `score` O(k · m) times, and never twice for one set.
+        Unless it is monotone, up to 256 more calls look for a smaller reduct inside the result.
 
     See Also:
         `find_reduct`: finds a reduct for a criterion.
@@ -101,12 +102,28 @@ class Criterion:
             The score.
 
         Raises:
-            InputError: If the score is infinite or NaN.
+            InputError: If `score` raises an exception, or returns anything but a finite number.
         """
-        if not math.isfinite(score := float(self.score(TableSpace.of(granules)))):
-            names = listing(granules.fitted.names(granules.attributes)) or "no attribute"
-            raise InputError(f"the criterion {self.name!r} gave {score} for {names}")
-        return score
+        known, key = granules.fitted.known_scores, (id(self), frozenset(granules.attributes))
+        if key not in known:
+            space = TableSpace.of(granules)
+            name = name_of(self) if self.name == Criterion.name else self.name
+            with calling(f"the criterion {name!r}", space.attributes):
+                known[key] = _as_score(self.score(space))
+        return known[key]
+
+    def measure_each(self, granules: TableGranulation, candidates: Integers) -> Array:
+        """Compute the exact score after adding each of some attributes.
+
+        Args:
+            granules: The engine's granules under the attributes chosen so far.
+            candidates: The positions of the attributes that could be added.
+
+        Returns:
+            A score for each candidate. With no candidates, the current score alone.
+        """
+        larger = (granules.add([a]) for a in candidates.tolist()) if len(candidates) else [granules]
+        return np.array(list(map(self.measure, larger)))
 
     def guide(self, granules: TableGranulation, candidates: Integers) -> Array:
         """Compute the values by which the greedy search chooses its next attribute.
@@ -116,10 +133,9 @@ class Criterion:
             candidates: The positions of the attributes that could be added.
 
         Returns:
-            The score after adding each candidate. With no candidates, the current score alone.
+            The scores of `measure_each`, or estimates that rank the candidates much as they do.
         """
-        larger = [granules.add([a]) for a in candidates.tolist()] or [granules]
-        return np.array(list(map(self.measure, larger)))
+        return self.measure_each(granules, candidates)
 
     def start(self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction) -> State:
         """Create the search state of the empty set of attributes.
@@ -132,6 +148,21 @@ class Criterion:
         Returns:
             A state whose goal is the score of `full`, less that allowance.
         """
+        return self.scored_start(empty, full, epsilon)
+
+    def scored_start(
+        self, empty: TableGranulation, full: TableGranulation, epsilon: Fraction
+    ) -> State:
+        """Create the same state in a form that knows its exact score, which may be slower.
+
+        Args:
+            empty: As for `start`.
+            full: As for `start`.
+            epsilon: As for `start`.
+
+        Returns:
+            The state.
+        """
         best = self.measure(full)
         rise = best - self.measure(empty) if epsilon else 0
         goal = best - epsilon * rise if rise > 0 else best
@@ -140,11 +171,20 @@ class Criterion:
         )
 
 
+def _as_score(value: Any) -> float:
+    if np.ndim(value):
+        raise InputError(f"it returned the shape {np.shape(value)}, not one number")
+    if value is None or isinstance(value, str) or not math.isfinite(value):
+        shown = "NaN" if value != value else value
+        raise InputError(f"it returned {shown}, not a finite number")
+    return float(value)
+
+
 class _ByFunction(Criterion):
     """The criterion whose score is a user's function."""
 
     def __init__(self, function: Callable[[TableSpace], float]) -> None:
-        self._function, self.name = function, getattr(function, "__name__", "score")
+        self._function, self.name = function, name_of(function)
 
     def score(self, space: TableSpace) -> float:
         return self._function(space)
@@ -162,6 +202,10 @@ class Discernibility(Criterion):
     def __init__(self, *, by_weight: bool = True) -> None:
         self._by_weight = by_weight
 
+    def is_monotone(self, granules: TableGranulation) -> bool:
+        """Whether granules can only shrink, so that no conflict is ever added."""
+        return granules.only_shrinks
+
     def _scores(self, granules: TableGranulation) -> Any:
         return granules.weighted_scores if self._by_weight else granules.scores
 
@@ -173,10 +217,19 @@ class Discernibility(Criterion):
         """The engine's score that has this criterion's name."""
         return getattr(self._scores(granules), self.name).item()
 
+    def _trial(self, granules: TableGranulation, candidates: Integers) -> tuple[Any, bool]:
+        return (granules.weighted_trial if self._by_weight else granules.trial)(candidates)
+
+    def measure_each(self, granules: TableGranulation, candidates: Integers) -> Array:
+        """Score all candidates in one scan, unless the table is too large for that to be exact."""
+        scores, is_exact = self._trial(granules, candidates)
+        return (
+            getattr(scores, self.name) if is_exact else super().measure_each(granules, candidates)
+        )
+
     def guide(self, granules: TableGranulation, candidates: Integers) -> Array:
         """Score all candidates in one scan. On a large table the scores come from a sample."""
-        trial = granules.weighted_trial if self._by_weight else granules.trial
-        scores = trial(candidates)[0] if len(candidates) else self._scores(granules)
+        scores = self._trial(granules, candidates)[0] if len(candidates) else self._scores(granules)
         if self.name != "dependency":
             return getattr(scores, self.name)
         # Often no attribute adds to the positive region yet. Then go by the conflicts resolved.
@@ -196,7 +249,7 @@ class Discernibility(Criterion):
         if epsilon or self.name not in PAIR_CRITERIA:
             return super().start(empty, full, epsilon)
         if not empty.is_intersection:  # being an exact reduct does not depend on weights
-            return Criterion.start(type(self)(by_weight=False), empty, full, epsilon)
+            return type(self)(by_weight=False).scored_start(empty, full, epsilon)
         if self.name == "discernibility" and (own := empty.fitted.of_all_pairs) is not empty.fitted:
             empty = TableGranulation(own)
         return Conflicts.of(self.guarded(empty), self.guarded_rows(full))
@@ -216,7 +269,7 @@ class Dependency(Discernibility):
 class Approximations(Discernibility):
     """Under dominance, the size of the lower approximations of all unions, less a constant."""
 
-    name, guide = "approximations", Criterion.guide
+    name, guide, measure_each = "approximations", Criterion.guide, Criterion.measure_each
 
     def measure(self, granules: TableGranulation) -> float:
         """Minus the number of times that a row of a union is not in its lower approximation."""
@@ -237,6 +290,19 @@ class Entropy(Discernibility):
     def is_monotone(self, granules: TableGranulation) -> bool:
         """Whether the granules are partitions; otherwise an attribute can lower this score."""
         return granules.is_partition
+
+
+class PreciseDependency(Criterion):
+    """The size of the positive region under a variable precision (Ziarko). It is not monotone."""
+
+    name = "dependency"
+
+    def __init__(self, precision: Fraction) -> None:
+        self._precision = precision
+
+    def measure(self, granules: TableGranulation) -> float:
+        """The weight of the rows that agree with enough of their granule."""
+        return (granules.fitted.weights @ granules.positive(self._precision)).item()
 
 
 PAIR_CRITERIA = {it.name: it for it in (Discernibility(), Dependency(), Approximations())}
@@ -277,7 +343,7 @@ class _Scored(State):
 
     def rises(self, candidates: Integers) -> Floats:
         now = self.criterion.measure(self.granules)
-        rises = Criterion.guide(self.criterion, self.granules, candidates) - now
+        rises = self.criterion.measure_each(self.granules, candidates) - now
         return np.where(rises > SCORE_SLACK * abs(now) * isinstance(now, float), rises, 0)
 
     def pair_gains(self, candidates: Integers, gains: Array) -> Array | None:

@@ -15,7 +15,8 @@ from roughkit.greedy import indispensable
 from roughkit.limits import FITTING, LISTED, Limits, OutOfTimeError
 from roughkit.reducts.problem import PairProblem
 from roughkit.relations.model import Model
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent
+from roughkit.summary import Summary, Tabular, TextTable, counted, percent
+from roughkit.text import in_braces
 
 _MOST_DRAWN = 1 << 16
 _SHOWN = 20
@@ -88,7 +89,7 @@ def all_reducts(
 
 
 @dataclass(frozen=True, repr=False)
-class Reducts(Summarized):
+class Reducts(Tabular):
     """The reducts that `list_reducts` found, with the core and their statistics.
 
     Attributes:
@@ -121,6 +122,18 @@ class Reducts(Summarized):
             One entry per field, without 'reducts' if they were only counted.
         """
         return {key: value for key, value in super().to_dict().items() if value is not None}
+
+    def _records(self) -> list[Any]:
+        if self.reducts is None:
+            return [{"size": size, "reducts": count} for size, count in self.by_length.items()]
+        return [{"size": len(it), "reduct": it} for it in self.reducts]
+
+    def _grid(self) -> TextTable:
+        if self.reducts is None:
+            return TextTable(
+                ["size", "reducts"], [[str(k), f"{n:,}"] for k, n in self.by_length.items()]
+            )
+        return TextTable(["size", "reduct"], [[str(len(it)), in_braces(it)] for it in self.reducts])
 
     def summary(self) -> Summary:
         """Describe the result for display.

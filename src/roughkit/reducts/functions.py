@@ -1,17 +1,30 @@
 """The discernibility matrix, and the Boolean functions of reducts and of bireducts."""
 
+import itertools
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from roughkit._engine import SetFamily, absorbed_sets, bireduct_clauses, disagreeing_pairs
+import numpy as np
+
+from roughkit._engine import (
+    SetFamily,
+    absorb,
+    absorbed_sets,
+    bireduct_clauses,
+    disagreeing_pairs,
+    minimal_hitting_sets,
+)
 from roughkit.data.table import Table
 from roughkit.errors import InputError
 from roughkit.execution import threads
+from roughkit.latex import Math, escaped
+from roughkit.limits import LISTED
 from roughkit.reducts.problem import PairProblem
 from roughkit.relations.model import Model
-from roughkit.summary import Summarized, Summary, TextTable, counted, latex, printable
+from roughkit.summary import Summarized, Summary, Tabular, TextTable, counted, square_table
+from roughkit.text import in_braces, joined, label, printable, separated
 
 MOST_MATRIX_ROWS = 500
 MOST_CLAUSES = 30_000
@@ -20,13 +33,15 @@ _SHOWN = 40
 
 @dataclass(frozen=True, repr=False)
 class Formula(Summarized):
-    """A Boolean formula in conjunctive normal form, without negations.
+    """A Boolean formula without negations, in conjunctive or disjunctive normal form.
 
-    `discernibility_function` and `bireduct_function` return it.
+    `discernibility_function` and `bireduct_function` return the first; `reduced_dnf` the second.
 
     Attributes:
         variables: The attributes by name and then, in a bireduct function, the rows by number.
-        clauses: The clauses of the conjunction. Each lists the variables of one disjunction.
+        clauses: The clauses of the conjunction, each of which lists the variables of one
+            disjunction. In disjunctive form, they are the terms.
+        disjunctive: Whether the formula is a disjunction of conjunctions.
 
     Examples:
         >>> import roughkit as rk
@@ -37,6 +52,47 @@ class Formula(Summarized):
 
     variables: list[str | int]
     clauses: list[list[str | int]]
+    disjunctive: bool = False
+
+    def reduced_dnf(self) -> Formula:
+        """Convert the formula to its reduced disjunctive normal form: its prime implicants.
+
+        Returns:
+            The formula, with its shortest terms first. A term of a discernibility function is a
+            reduct. One of a bireduct function holds a bireduct's attributes and the rows it omits.
+
+        Raises:
+            InputError: If there are more than 100,000 terms.
+
+        Examples:
+            >>> import roughkit as rk
+            >>> rk.discernibility_function(rk.examples.golf()).reduced_dnf().to_text()
+            '(outlook ∧ temperature ∧ wind) ∨ (outlook ∧ humidity ∧ wind)'
+        """
+        places = {variable: place for place, variable in enumerate(self.variables)}
+        flags = np.zeros((len(self.clauses), len(places)), bool)
+        for line, clause in zip(flags, self.clauses, strict=True):
+            line[[places[it] for it in clause]] = True
+        family = SetFamily.of(flags)
+        batches = [absorb(family)] if self.disjunctive else minimal_hitting_sets(family)
+        terms = list(itertools.islice(itertools.chain.from_iterable(batches), LISTED + 1))
+        if len(terms) > LISTED:
+            raise InputError(
+                f"the formula has more than {LISTED:,} terms; "
+                "all_reducts and all_bireducts give them one at a time"
+            )
+        terms.sort(key=lambda it: (len(it), it))
+        return Formula(self.variables, [[self.variables[at] for at in it] for it in terms], True)
+
+    def _spelled(self, most: int | None) -> str:
+        outer, inner = (" ∨ ", " ∧ ") if self.disjunctive else (" ∧ ", " ∨ ")
+        neutral = {" ∨ ": "⊥", " ∧ ": "⊤"}
+        terms = [
+            joined("(", text, ")") if len(clause) > 1 else text or neutral[inner]
+            for clause in self.clauses[:most]
+            for text in [separated((spell_variable(it, label) for it in clause), inner)]
+        ]
+        return separated(terms + ["…"] * (len(terms) < len(self.clauses)), outer) or neutral[outer]
 
     def to_text(self, most: int | None = None) -> str:
         """Write the formula with ∧ and ∨. Row 7 is written #7, and a formula of no clauses ⊤.
@@ -47,27 +103,32 @@ class Formula(Summarized):
         Returns:
             One line of text.
         """
-        clauses = [" ∨ ".join(map(spell_variable, clause)) for clause in self.clauses[:most]]
-        terms = [
-            f"({it})" if len(own) > 1 else it
-            for it, own in zip(clauses, self.clauses, strict=False)
-        ]
-        return printable(" ∧ ".join(terms + ["…"] * (len(terms) < len(self.clauses))) or "⊤")
+        return printable(self._spelled(most))
 
-    def to_latex(self) -> str:
+    def to_latex(self, *, math: Math = False) -> str:
         """Write the formula for LaTeX.
+
+        Args:
+            math: Which names of attributes are mathematics, as in `TextTable.to_latex`.
 
         Returns:
             Running text with only the symbols in math mode, so that it breaks across lines.
         """
-        return latex(self.to_text())
+        return escaped(self._spelled(None), math)
 
     def to_dimacs(self) -> str:
         """Write the formula in the DIMACS CNF format of SAT solvers.
 
         Returns:
             The text. Variables are numbered from 1, and a comment line names each.
+
+        Raises:
+            InputError: If the formula is in disjunctive form.
         """
+        if self.disjunctive:
+            raise InputError(
+                "DIMACS holds a conjunctive form; write the formula before `reduced_dnf`"
+            )
         numbers = {variable: number for number, variable in enumerate(self.variables, 1)}
         lines = [f"c {number} {json.dumps(variable)}" for variable, number in numbers.items()]
         lines.append(f"p cnf {len(numbers)} {len(self.clauses)}")
@@ -80,7 +141,10 @@ class Formula(Summarized):
         Returns:
             The number of clauses, and the first 40.
         """
-        return Summary(counted(len(self.clauses), "clause"), [self.to_text(_SHOWN)])
+        return Summary(
+            counted(len(self.clauses), "term" if self.disjunctive else "clause"),
+            [self.to_text(_SHOWN)],
+        )
 
 
 def spell_variable(variable: str | int, name: Callable[[str], str] = str) -> str:
@@ -89,7 +153,7 @@ def spell_variable(variable: str | int, name: Callable[[str], str] = str) -> str
 
 
 @dataclass(frozen=True, repr=False)
-class DiscernibilityMatrix(Summarized):
+class DiscernibilityMatrix(Tabular):
     """The discernibility set of each ordered pair of rows that disagree.
 
     `discernibility_matrix` returns it. `matrix[x, y]` lists the attributes that exclude row y from
@@ -127,6 +191,17 @@ class DiscernibilityMatrix(Summarized):
         rows = [[str(x), *(cells.get((x, y), "") for y in self.objects)] for x in self.objects]
         return TextTable(["", *map(str, self.objects)], rows)
 
+    def _grid(self) -> TextTable:
+        entries = self.entries
+        is_symmetric = all(entries.get((y, x)) == it for (x, y), it in entries.items())
+        cells = {pair: in_braces(names) for pair, names in entries.items()}
+        return square_table(
+            self.objects, lambda x, y: cells.get((x, y), ""), is_symmetric=is_symmetric
+        )
+
+    def _records(self) -> list[Any]:
+        return self.to_dict()["entries"]
+
     def to_text(self) -> str:
         """Write the whole matrix as plain text.
 
@@ -134,14 +209,6 @@ class DiscernibilityMatrix(Summarized):
             The table of `grid`, with aligned columns.
         """
         return self.grid().to_text()
-
-    def to_latex(self) -> str:
-        """Write the whole matrix for LaTeX.
-
-        Returns:
-            The table of `grid`, as a `tabular` environment.
-        """
-        return self.grid().to_latex()
 
     def to_dimacs(self) -> str:
         """Write the matrix in the DIMACS CNF format of SAT solvers.

@@ -13,7 +13,7 @@ from roughkit.execution import report
 from roughkit.greedy import TIE, pick
 from roughkit.reducts.criteria import TABLE_CRITERIA, Preserve
 from roughkit.reducts.problem import Problem, checked_epsilon
-from roughkit.reducts.result import Path, Step
+from roughkit.reducts.steps import Path, Step
 from roughkit.relations.model import Model
 
 
@@ -58,7 +58,7 @@ class FuzzyProblem(Problem):
         """The dependency of each attribute alone, from a sample on a large table."""
         return self._alone[attributes]
 
-    def path(self, attributes: Sequence[int], *, in_order: bool) -> Path:
+    def path(self, attributes: Sequence[int], *, in_order: bool = False) -> Path:
         """The attributes, each raising the dependency most of those left, unless `in_order`."""
         state, left, steps = self._root, np.array(attributes, np.int64), list[Step]()
         degrees, gain = state.positive(), self._full - self._lowest

@@ -3,25 +3,32 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from roughkit._engine import Conflicts, TableGranulation, fit_model
+from roughkit.approximation.given import OwnGranules, fit_granules
 from roughkit.approximation.universe import Levels, Universe
 from roughkit.arrays import Floats, Integers
 from roughkit.data.table import Table
 from roughkit.errors import InputError, check_choice, listing, refuse_options
 from roughkit.greedy import State
-from roughkit.reducts.concepts import CONCEPT_CRITERIA, DistanceCriterion
+from roughkit.reducts.concepts import CONCEPT_CRITERIA, DecisionBoundary, DistanceCriterion
 from roughkit.reducts.criteria import (
     PAIR_CRITERIA,
     TABLE_CRITERIA,
     Criterion,
+    PreciseDependency,
     Preserve,
     as_criterion,
 )
+from roughkit.reducts.steps import Path, most_telling_first
 from roughkit.relations.model import Model
-from roughkit.relations.operators import as_typed
+from roughkit.relations.operators import as_typed, checked_precision
+
+_FEW_SUBSETS, _MANY_SUBSETS = 1 << 8, 1 << 14
+_LITTLE_WORK, _MUCH_WORK, _OVERHEAD = 1e8, 4e9, 1e5  # in simple operations
 
 
 def checked_epsilon(epsilon: float) -> Fraction:
@@ -32,15 +39,22 @@ def checked_epsilon(epsilon: float) -> Fraction:
     return share
 
 
-def _check_fit(preserve: str, model: Model) -> None:
-    """Refuse a criterion that is not defined under the model."""
-    if model.is_dominance and preserve not in PAIR_CRITERIA:
+def _checked_name(preserve: Preserve, model: Model, epsilon: float | None) -> Preserve:
+    """The criterion that was asked for, or the default. It must be defined under the model."""
+    if isinstance(preserve, type):
+        raise InputError(f"`preserve` takes an instance, such as {preserve.__name__}()")
+    if isinstance(preserve, Criterion) or callable(preserve):
+        return preserve
+    name = preserve or ("discernibility" if epsilon is None or model.is_dominance else "entropy")
+    check_choice("criterion", name, (*TABLE_CRITERIA, *CONCEPT_CRITERIA))
+    if model.is_dominance and name not in PAIR_CRITERIA:
         raise InputError(
-            f"`preserve={preserve!r}` does not go with `increasing` or `decreasing`; "
+            f"`preserve={name!r}` does not go with `increasing` or `decreasing`; "
             f"choose from {listing(PAIR_CRITERIA)}"
         )
-    if preserve == "approximations" and not model.is_dominance:
+    if name == "approximations" and not model.is_dominance:
         raise InputError("`preserve='approximations'` needs `increasing` or `decreasing`")
+    return name
 
 
 class Problem:
@@ -48,6 +62,8 @@ class Problem:
 
     `empty` and `full` are the granules under no attribute and under all attributes.
     """
+
+    precision, has_concept, has_own_granules, has_own_score = Fraction(1), False, False, False
 
     def __init__(
         self,
@@ -58,37 +74,61 @@ class Problem:
         degrees: Floats | None = None,
         levels: Levels = (0, 1),
         *,
+        precision: float | None = None,
+        granules: OwnGranules = None,
         distribute: bool = False,
     ) -> None:
         model = model or Model()
         model.check_no_inconsistency("reducts and bireducts")
-        preserve = preserve or (
-            "discernibility" if epsilon is None or model.is_dominance else "entropy"
-        )
-        if isinstance(preserve, type):
-            raise InputError(f"`preserve` takes an instance, such as {preserve.__name__}()")
-        if not (is_own := isinstance(preserve, Criterion) or callable(preserve)):
-            check_choice("criterion", preserve, (*TABLE_CRITERIA, *CONCEPT_CRITERIA))
-            _check_fit(str(preserve), model)
-        if (preserve in CONCEPT_CRITERIA) != (degrees is not None):
+        if precision is not None:
+            model.check_plain("a variable `precision`")
+            is_other = (preserve := preserve or "dependency") != "dependency"
+            refuse_options("goes only with `preserve='dependency'`", precision=is_other)
+            self.precision = checked_precision(precision)
+            table.required_decision()
+        preserve = _checked_name(preserve, model, epsilon)
+        self.has_concept, self.has_own_score = degrees is not None, not isinstance(preserve, str)
+        if self.has_concept and preserve not in CONCEPT_CRITERIA:
             raise InputError(
-                "`preserve='boundary'` or 'granules' goes with a `concept` or a `membership`; "
-                "give both or neither"
+                "a `concept` or a `membership` goes with `preserve='boundary'` or 'granules'"
             )
         refuse_options("need a concept", levels=degrees is None and tuple(levels) != (0, 1))
-        if not isinstance(preserve, str):
-            self.criterion = as_criterion(preserve)
-        elif degrees is None:
-            self.criterion = TABLE_CRITERIA[preserve]
-        else:
-            self.criterion = DistanceCriterion(degrees, levels, preserve)
         self.epsilon = checked_epsilon(epsilon or 0)
-        self.empty = fit_model(
-            table, model, distribute=distribute and degrees is None and not is_own
-        )
+        if granules is None:
+            can_spread = (
+                isinstance(preserve, str) and preserve in TABLE_CRITERIA and self.precision == 1
+            )
+            self.empty = fit_model(table, model, distribute=distribute and can_spread)
+        else:
+            self.empty, self.has_own_granules = fit_granules(table, model, granules), True
         self.fitted, self.attributes = self.empty.fitted, list(range(len(table.attributes)))
         self.full = self.empty.add(self.attributes)
+        self.criterion = self._criterion(preserve, degrees, levels)
         self.monotone = self.criterion.is_monotone(self.empty)
+
+    def _criterion(self, preserve: Any, degrees: Floats | None, levels: Levels) -> Criterion:
+        if self.has_own_score:
+            return as_criterion(preserve)
+        if preserve == "boundary" and degrees is None:
+            return DecisionBoundary(self.full)
+        if preserve in CONCEPT_CRITERIA:  # the distances for each class add up to that for all rows
+            everyone = np.ones(len(self.fitted.table))
+            return DistanceCriterion(everyone if degrees is None else degrees, levels, preserve)
+        return PreciseDependency(self.precision) if self.precision < 1 else TABLE_CRITERIA[preserve]
+
+    @property
+    def subset_budget(self) -> int:
+        """How many subsets of a result may be tried, if the score can fall as attributes are added.
+
+        Scores that fall often get some seconds, and the others a small part of one.
+        """
+        size, empty = len(self.empty), self.empty
+        if self.has_own_granules or self.has_own_score:
+            return _FEW_SUBSETS
+        per_row = 100 if empty.is_partition else size / 16 if empty.is_intersection else 4 * size
+        often = self.precision < 1 or not empty.is_intersection
+        most, work = (_MANY_SUBSETS, _MUCH_WORK) if often else (_FEW_SUBSETS, _LITTLE_WORK)
+        return int(min(most, work / (_OVERHEAD + size * per_row)))
 
     def start(self, *, exact: bool = False) -> State:
         """The search state of the empty set of attributes. With `exact`, epsilon counts as 0."""
@@ -96,9 +136,14 @@ class Problem:
 
     def scored_start(self) -> State:
         """The same state in a form that knows its score, which is slower."""
-        if isinstance(self.criterion, DistanceCriterion):
-            return self.criterion.scored_start(self.empty, self.full, self.epsilon)
-        return Criterion.start(self.criterion, self.empty, self.full, self.epsilon)
+        return self.criterion.scored_start(self.empty, self.full, self.epsilon)
+
+    def path(self, attributes: Sequence[int], *, in_order: bool = False) -> Path:
+        """The attributes, most telling first unless `in_order`, with what each adds."""
+        in_order |= self.has_own_granules  # ordering would call the user's function k² times
+        return most_telling_first(
+            self.empty, attributes, self.merit, self.precision, in_order=in_order
+        )
 
     def merit(self, attributes: Integers) -> Floats:
         """The entropy score of each attribute alone."""

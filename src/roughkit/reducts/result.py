@@ -1,92 +1,13 @@
 """The result of a search for one reduct, with its attributes ordered by information gain."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from roughkit._engine import TableGranulation
-from roughkit.arrays import NONE, Floats
 from roughkit.data.description import BY_WEIGHT, describe_omissions
 from roughkit.errors import listing
-from roughkit.execution import report
-from roughkit.greedy import TIE, pick
-from roughkit.reducts.problem import Problem
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent
-
-
-@dataclass(frozen=True)
-class Step:
-    """One attribute of a reduct, with the measures of the attributes up to and including it.
-
-    Attributes:
-        attribute: The name of the attribute.
-        dependency: The share of the rows that are in the positive region of these attributes.
-        explained: Their information gain as a share of that of all attributes, clipped to the range
-            from 0 to 1. It is 1 if all attributes together gain nothing.
-        estimated: Whether `explained`, and perhaps the choice of this attribute as the next, rest
-            on a sample of the rows. `dependency` is always exact.
-
-    Examples:
-        >>> import roughkit as rk
-        >>> golf = rk.examples.golf()
-        >>> step = rk.find_reduct(golf).steps[1]
-        >>> step.attribute, round(step.dependency, 2), round(step.explained, 2)
-        ('humidity', 0.64, 0.64)
-    """
-
-    attribute: str
-    dependency: float
-    explained: float
-    estimated: bool
-
-
-class Path(NamedTuple):
-    """Some attributes in turn, and each distinct row's degree in their positive region."""
-
-    steps: list[Step]
-    positive: Floats
-    dependency: float
-    full_dependency: float
-
-
-def most_telling_first(
-    problem: Problem, attributes: Sequence[int], *, in_order: bool = False
-) -> Path:
-    """Take the attributes `in_order`, or so that each raises the entropy score most."""
-    granules: TableGranulation = problem.empty
-    left = np.array(attributes if in_order else sorted(attributes), np.int64)
-    path: list[tuple[int, float, float, bool]] = []
-    while len(left):
-        report("Ordering the columns", len(path), len(attributes))
-        tried = left[: 1 if in_order else None]
-        scores, exact = granules.weighted_trial(tried)
-        best = pick(tried, [scores.entropy], problem.merit)
-        granules = granules.add([best])
-        path.append((best, granules.dependency, scores.entropy[tried == best].item(), exact))
-        left = left[left != best]
-    full = granules.add(problem.others(attributes))
-    positive = np.ones(len(granules))
-    positive[granules.inconsistent] = 0
-    if not path:
-        return Path([], positive, granules.dependency, full.dependency)
-    ends, are_exact = zip(*(it.weighted_trial(NONE) for it in (problem.empty, full)), strict=True)
-    low, high = (it.entropy.item() for it in ends)
-    gain = high - low
-    steps = []
-    for attribute, certain, entropy, exact in path:
-        share = (entropy - low) / gain if gain > TIE * -low else 1.0
-        steps.append(
-            Step(
-                problem.fitted.table.attributes[attribute],
-                certain,
-                1.0 if share > 1 - TIE else max(share, 0.0),
-                not (exact and all(are_exact)),
-            )
-        )
-    return Path(steps, positive, granules.dependency, full.dependency)
-
+from roughkit.reducts.steps import Step
+from roughkit.summary import Summary, Tabular, TextTable, counted, percent
+from roughkit.text import label
 
 _PROMISES = {
     "discernibility": "tells the classes apart as well as all do",
@@ -122,7 +43,7 @@ class Certain:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Reduct(Summarized):
+class Reduct(Tabular):
     """A set of attributes that scores as high as all of them, none of which can be dropped.
 
     `find_reduct` returns it, and gives the definition. Required attributes may be redundant.
@@ -131,7 +52,8 @@ class Reduct(Summarized):
         attributes: The names of the reduct's attributes. Each is the one, of those left, that adds
             most information about the decision to those before it.
         core: The attributes without which all the others together score lower than the full set, in
-            column order. It does not depend on `epsilon`.
+            column order. It does not depend on `epsilon`. Unless `monotone`, a reduct need not
+            hold them.
         required: The attributes that were to be kept in any case.
         witnesses: For each attribute that is not required, the numbers of two disagreeing rows that
             no other attribute of the reduct discerns. It is filled only for 'discernibility' and
@@ -160,7 +82,13 @@ class Reduct(Summarized):
         model: A description of the model.
         fuzzy: Whether the model is fuzzy. A dependency is then a mean degree, `radii` holds the
             scales, and the attributes are ordered and explained by the dependency.
-        search: 'greedy', or 'forward', under which the attributes stand in the order of choice.
+        has_concept: Whether the criterion is about one concept, and not the whole decision.
+        precision: The share of a granule that must agree with a row in the positive region.
+        monotone: Whether an added attribute can never lower the score. Only then is the core
+            common to all reducts.
+        user_defined: Whether the granules or the score came from your own function.
+        search: 'greedy', or a published search. Under one of those, or with your own granules, the
+            attributes stand in the order of the search.
         minimal: Whether they reach the goal, and no subset with the required ones does; None if
             that is not proved.
 
@@ -196,6 +124,10 @@ class Reduct(Summarized):
     epsilon: float
     model: str
     fuzzy: bool
+    has_concept: bool
+    precision: float
+    monotone: bool
+    user_defined: bool
     search: str
     minimal: bool | None
 
@@ -234,6 +166,14 @@ class Reduct(Summarized):
             ],
         )
 
+    def _records(self) -> list[Step]:
+        return self.steps
+
+    @property
+    def _common(self) -> list[str]:
+        """The attributes that are known to be in every reduct."""
+        return self.core if self.monotone else []
+
     @property
     def _is_numeric(self) -> bool:
         return self.target is not None and not self.classes
@@ -256,11 +196,11 @@ class Reduct(Summarized):
             unit = " days" if name in self.dates else " ranks" if name in self.ordinal else ""
             rows.append(
                 [
-                    name,
+                    label(name),
                     ("~" * step.estimated + percent(step.explained))
                     * (shares and not self._is_numeric),
                     percent(step.dependency) * shares,
-                    "required" if name in self.required else "core" if name in self.core else "",
+                    "required" if name in self.required else "core" * (name in self._common),
                     self.directions.get(name, ""),
                     f"{self.radii[name]:.4g}{unit}" if name in self.radii else "",
                     listing(self.printed_cuts.get(name, ()), most=3 if shares else 10**9),
@@ -275,7 +215,8 @@ class Reduct(Summarized):
         Returns:
             Words that complete "This set", such as "tells the classes apart as well as all do".
         """
-        promise = _PROMISES.get(self.preserve, f"scores as high by {self.preserve} as all do")
+        promise = _PROMISES.get(self.preserve, "") * (not self.user_defined)
+        promise = promise or f"scores as high by {self.preserve} as all do"
         if self.fuzzy:
             promise = "keeps the rows as certain as all do"
         elif self.directions and self.preserve == "discernibility":
@@ -286,6 +227,8 @@ class Reduct(Summarized):
             promise = promise.replace(
                 "the classes apart", f"apart rows that differ in {self.target}"
             )
+        if not self.has_concept:
+            promise = promise.replace("the concept", "each class")
         return promise + f", to within {self.epsilon * 100:g}%" * bool(self.epsilon)
 
     def certainty(self) -> str:
@@ -302,6 +245,9 @@ class Reduct(Summarized):
                 f"for which no row that is as good has a lower {self.target}, "
                 "and none that is as bad a higher one"
             )
+        if self.precision < 1:
+            share = f"{self.precision * 100:g}%"
+            return f"that share their {self.target} with at least {share} of the rows like them"
         return f"that look like no {other}"
 
     def claims(self) -> list[str]:
@@ -322,8 +268,8 @@ class Reduct(Summarized):
         kept, offered = len(self.attributes), len(self.candidates)
         if self.minimal is False:
             return [
-                "This is the result of the forward search, and no reduct: it stops short of what "
-                "all columns give, or has a spare column. Leave out `search` for a reduct."
+                f"This is the result of `search={self.search!r}`, and no reduct: it stops short of "
+                "what all columns give, or has spare columns. Leave out `search` for a reduct."
             ]
         if not kept:
             return [self._why_empty()]
@@ -334,6 +280,8 @@ class Reduct(Summarized):
                 "to choose columns for prediction, try `select_attributes()`."
             ]
         spare = "none but the required is spare" if self.required else "none of it is spare"
+        if self.minimal is None:
+            spare = "no single column can be dropped; a much smaller part of it might do as well"
         lines = [f"This set {self.promise()}, and {spare}."]
         if kept < offered:
             lines.append(
@@ -344,9 +292,8 @@ class Reduct(Summarized):
 
     def _why_empty(self) -> str:
         if self.preserve in ("boundary", "granules"):
-            return (
-                f"The reduct is empty: no column is needed to keep the concept's {self.preserve}."
-            )
+            whose = "the concept's" if self.has_concept else "the"
+            return f"The reduct is empty: no column is needed to keep {whose} {self.preserve}."
         if self.dependency == 1:
             same = "there is only one class" if len(self.classes) == 1 else "all rows agree"
             return f"The reduct is empty: {same}, so there is nothing to tell apart."
@@ -368,7 +315,11 @@ class Reduct(Summarized):
             f"certain: rows {self.certainty()}; {percent(self.full_dependency)} with all columns.",
         ]
         lines = ["These shares are in-sample.", *lines[self._is_numeric :]]
-        if set(self.core) & set(self.attributes):
+        if not self.monotone:
+            lines.append(
+                "An added column can lower this score, so a reduct need not hold the core."
+            )
+        if set(self._common) & set(self.attributes):
             lines.append("core: all the other columns together still miss something without it.")
         if any(name in self.radii for name in self.attributes):
             lines.append(

@@ -1,12 +1,13 @@
 """Finding one reduct, and checking one."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from roughkit._engine import TableGranulation
+from roughkit.approximation.given import OwnGranules
 from roughkit.approximation.universe import Levels, with_concept
 from roughkit.arrays import Array, Floats, Integers
 from roughkit.data.column import Column
@@ -15,11 +16,13 @@ from roughkit.data.scale import spell
 from roughkit.data.table import Table
 from roughkit.errors import check_choice, refuse_options
 from roughkit.execution import threads
-from roughkit.greedy import TIE, State, forward, grow, indispensable, prune
+from roughkit.greedy import TIE, State, grow, indispensable, prune
 from roughkit.reducts.criteria import PAIR_CRITERIA, Preserve
 from roughkit.reducts.fuzzy import FuzzyProblem
 from roughkit.reducts.problem import Problem
-from roughkit.reducts.result import Certain, Reduct, most_telling_first
+from roughkit.reducts.published import PUBLISHED
+from roughkit.reducts.result import Certain, Reduct
+from roughkit.reducts.subsets import SubsetSearch
 from roughkit.relations.dominance import WAYS
 from roughkit.relations.model import Model
 from roughkit.relations.options import ColumnOptions
@@ -37,6 +40,8 @@ def find_reduct(
     concept: Any = None,
     membership: str | None = None,
     levels: Levels = (0, 1),
+    precision: float | None = None,
+    granules: OwnGranules = None,
     require: Names = None,
     search: str = "greedy",
     jobs: int | None = None,
@@ -50,7 +55,8 @@ def find_reduct(
 
     The reduct is short, though not always the shortest. Its attributes depend on neither the order
     of the rows nor the number of threads. If the score can fall as B grows, as under a joint model,
-    a smaller subset of the result may still score as high as C.
+    a much smaller subset may score as high as C too. The search goes on to such a subset within a
+    budget, and `minimal` says whether it proved that there is none.
 
     Args:
         table: The decision table. If it has no decision, any two rows count as disagreeing.
@@ -58,13 +64,13 @@ def find_reduct(
         preserve: The criterion. 'discernibility' discerns every pair of rows with different
             decisions that all attributes discern; 'dependency' keeps the positive region; 'entropy'
             allows no rise in the conditional entropy of the decision. The default is
-            'discernibility', or 'entropy' if `epsilon` is given. For a concept, 'boundary' keeps
-            the same members of it in the boundary region, and 'granules' keeps the same members of
-            it in each granule. It may also be an instance of `Criterion`, or a function that takes
-            a `TableSpace` and returns a score, higher being better. A dominance model takes
-            'discernibility', always its default, 'dependency', or 'approximations', which keeps the
-            lower approximation of every union of classes. A fuzzy model takes only 'dependency',
-            which it keeps to within 10⁻⁹.
+            'discernibility', or 'entropy' if `epsilon` is given. For a concept, or else for every
+            class, 'boundary' keeps the same members in the boundary region, and 'granules' keeps
+            the same members in each granule. It may also be an instance of `Criterion`, or a
+            function that takes a `TableSpace` and returns a score, higher being better. A dominance
+            model takes 'discernibility', always its default, 'dependency', or 'approximations',
+            which keeps the lower approximation of every union of classes. A fuzzy model takes only
+            'dependency', which it keeps to within 10⁻⁹.
         epsilon: The share, from 0 to 1, of the score's rise from no attribute to all that may be
             lost. By default none may.
         concept: For 'boundary' and 'granules': a class, a set of rows, or a degree from 0 to 1 for
@@ -73,10 +79,18 @@ def find_reduct(
             no attribute.
         levels: For 'boundary': degrees up to the first level count as outside the concept, and
             degrees from the second as inside.
+        precision: Keep the dependency under this variable precision, above 0.5 and at most 1. A row
+            is then in the positive region if that share of its granule agrees with it.
+        granules: Your own granules, in place of the model's. It is a function of a list of
+            attributes' names; if it has a second parameter, that receives the table. It returns a
+            `Space` on the table's rows, or a dense or sparse Boolean matrix whose line x marks the
+            granule of row x. It is not called for the empty set, whose granules hold all rows.
         require: Attributes to keep in any case, even if they are redundant.
-        search: 'greedy' gives a reduct. 'forward' is the published search, known as QuickReduct
-            under 'dependency'. It adds the attribute that raises the score most, until the goal is
-            reached or none raises it, and drops nothing. `minimal` says if that gave a reduct.
+        search: 'greedy' gives a reduct. The others are published searches, and `minimal` says if
+            they gave one. 'forward' adds the attribute that raises the score most, until the goal
+            is reached or none raises it; under 'dependency' it is QuickReduct. 'backward' drops
+            each attribute that can be dropped, in column order. 'johnson' adds the attribute that
+            discerns the most pairs that are left. Ties go to the earlier column.
         jobs: The number of threads; by default, one per core.
 
     Returns:
@@ -85,7 +99,8 @@ def find_reduct(
     Raises:
         InputError: If a criterion or an attribute is unknown; `epsilon`, `levels` or `jobs` is out
             of range; a concept is invalid, is given twice, or comes without 'boundary' or
-            'granules'; those criteria or `levels` come without a concept; or a score is not finite.
+            'granules'; `levels` come without a concept; or a function of your own raises an
+            exception or returns something that is not valid.
 
     Notes:
         With a built-in criterion, time is linear in the n rows for a nominal table without missing
@@ -101,6 +116,10 @@ def find_reduct(
         Z. Pawlak, "Rough Sets: Theoretical Aspects of Reasoning about Data", Kluwer, 1991.
         A. Skowron and C. Rauszer, "The discernibility matrices and functions in information
             systems", in Intelligent Decision Support, Kluwer, 1992.
+        W. Ziarko, "Variable precision rough set model", Journal of Computer and System Sciences
+            46(1), 1993.
+        D. S. Johnson, "Approximation algorithms for combinatorial problems", Journal of Computer
+            and System Sciences 9(3), 1974.
         D. Ślęzak, "Approximate entropy reducts", Fundamenta Informaticae 53, 2002.
         J. Yang, T. Luo, F. Zhao, S. Li and W. Zhou, "Fuzzy knowledge distance with three-layer
             perspectives in neighborhood system", Mathematical Problems in Engineering, 2021. The
@@ -117,14 +136,16 @@ def find_reduct(
         ['outlook', 'wind', 'temperature']
     """
     with threads(jobs):
-        check_choice("search", search, ("greedy", "forward"))
-        problem = _problem(table, model, preserve, epsilon, concept, membership, levels)
+        check_choice("search", search, ("greedy", *PUBLISHED))
+        concepts = concept, membership, levels
+        problem = _problem(table, model, preserve, epsilon, *concepts, precision, granules)
         required = problem.fitted.table.locate(require)
         if search == "greedy":
-            return describe(problem, required, reduce(problem, required))
-        chosen, is_reached = forward(problem.scored_start().add(required), problem.others(required))
-        is_lean = is_reached and indispensable(problem.start().add(required), chosen) == chosen
-        return describe(problem, required, dict.fromkeys(chosen, State()), is_lean=is_lean)
+            return describe(
+                problem, required, *minimize(problem, required, reduce(problem, required))
+            )
+        kept = PUBLISHED[search](problem, required)
+        return describe(problem, required, kept, _is_minimal(problem, required, list(kept)), search)
 
 
 def _problem(
@@ -135,13 +156,17 @@ def _problem(
     concept: Any,
     membership: str | None,
     levels: Levels,
+    precision: float | None,
+    granules: OwnGranules,
 ) -> Problem:
+    """The problem that the options of `find_reduct` state."""
+    given: dict[str, Any] = {"precision": precision, "granules": granules}
     if model and model.fuzzy:
-        given = {"concept": concept, "membership": membership, "levels": tuple(levels) != (0, 1)}
+        given |= {"concept": concept, "membership": membership, "levels": tuple(levels) != (0, 1)}
         refuse_options("does not go with `fuzzy`, whose reducts keep the dependency", **given)
         return FuzzyProblem(table, model, preserve, epsilon)
     table, degrees = with_concept(table, concept, membership)
-    return Problem(table, model, preserve, epsilon, degrees, levels, distribute=True)
+    return Problem(table, model, preserve, epsilon, degrees, levels, **given, distribute=True)
 
 
 def is_reduct(
@@ -154,6 +179,8 @@ def is_reduct(
     concept: Any = None,
     membership: str | None = None,
     levels: Levels = (0, 1),
+    precision: float | None = None,
+    granules: OwnGranules = None,
     jobs: int | None = None,
 ) -> bool:
     """Test whether some attributes are a reduct.
@@ -175,6 +202,8 @@ def is_reduct(
             no attribute.
         levels: For 'boundary': degrees up to the first level count as outside the concept, and
             degrees from the second as inside.
+        precision: A variable precision for the dependency, as in `find_reduct`.
+        granules: A function that gives your own granules, as in `find_reduct`.
         jobs: The number of threads; by default, one per core.
 
     Returns:
@@ -183,7 +212,8 @@ def is_reduct(
     Raises:
         InputError: If a criterion or an attribute is unknown; `epsilon`, `levels` or `jobs` is out
             of range; a concept is invalid, is given twice, or comes without 'boundary' or
-            'granules'; those criteria or `levels` come without a concept; or a score is not finite.
+            'granules'; `levels` come without a concept; or a function of your own raises an
+            exception or returns something that is not valid.
 
     Notes:
         For k attributes it tests at most k + 1 subsets. With a built-in criterion, a test takes up
@@ -206,9 +236,23 @@ def is_reduct(
         False
     """
     with threads(jobs):
-        problem = _problem(table, model, preserve, epsilon, concept, membership, levels)
-        start, chosen = problem.start(), problem.fitted.table.locate(attributes)
-        return start.add(chosen).reached and len(indispensable(start, chosen)) == len(chosen)
+        concepts = concept, membership, levels
+        problem = _problem(table, model, preserve, epsilon, *concepts, precision, granules)
+        return _is_reduct(problem.start(), problem.fitted.table.locate(attributes))
+
+
+def _is_reduct(start: State, chosen: list[int]) -> bool:
+    return start.add(chosen).reached and len(indispensable(start, chosen)) == len(chosen)
+
+
+def _is_minimal(problem: Problem, required: Sequence[int], chosen: list[int]) -> bool | None:
+    """Whether some attributes meet the goal and no subset does; None if the budget runs out."""
+    if not _is_reduct(start := problem.start().add(required), chosen):
+        return False
+    if problem.monotone:
+        return True
+    subsets = SubsetSearch(start, problem.subset_budget)
+    return subsets.within(chosen) is None and (subsets.is_complete or None)
 
 
 def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State]:
@@ -219,8 +263,8 @@ def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State
     start = problem.start().add(required)
     lead: list[int] = []
     left = problem.others(required)
-    is_crisp = not problem.fitted.model.fuzzy
-    if is_crisp and problem.fitted.decision and problem.criterion in PAIR_CRITERIA.values():
+    has_model = not (problem.fitted.model.fuzzy or problem.has_own_granules)
+    if has_model and problem.fitted.decision and problem.criterion in PAIR_CRITERIA.values():
         informative = _Informative(problem.empty.sample().add(required), np.array(left, np.int64))
         lead, _ = grow(informative, left, problem.merit)
 
@@ -228,11 +272,7 @@ def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State
         chosen = (
             first + grow(start.add(first), problem.others([*required, *first]), problem.merit)[0]
         )
-        kept = prune(start, chosen)
-        while not problem.monotone and len(kept) < len(chosen):  # a drop can allow another
-            chosen = list(kept)
-            kept = prune(start, chosen)
-        return kept
+        return _pruned(problem, start, chosen)
 
     is_cheap = start.is_cheap and len(problem.empty) <= _TWO_SEARCHES_ROWS
     if len(lead) <= _STRONG_LEADS + 1 or not is_cheap:
@@ -244,30 +284,45 @@ def reduce(problem: Problem, required: Sequence[int] = ()) -> Mapping[int, State
     return min(complete(lead), brief, key=len)
 
 
+def _pruned(problem: Problem, start: State, chosen: list[int]) -> Mapping[int, State]:
+    kept = prune(start, chosen)
+    while not problem.monotone and len(kept) < len(chosen):  # a drop can allow another
+        chosen = list(kept)
+        kept = prune(start, chosen)
+    return kept
+
+
+def minimize(
+    problem: Problem, required: Sequence[int], kept: Mapping[int, State]
+) -> tuple[Mapping[int, State], bool | None]:
+    """Go on from the result of `reduce` to smaller reducts inside it, while the budget lasts.
+
+    Returns the last, with True if it is proved to hold no other, or else None.
+    """
+    if problem.monotone:
+        return kept, True
+    subsets = SubsetSearch(start := problem.start().add(required), problem.subset_budget)
+    while (smaller := subsets.within(list(kept))) is not None:
+        kept = _pruned(problem, start, smaller)
+    return kept, subsets.is_complete or None
+
+
 def describe(
     problem: Problem,
     required: Sequence[int],
     kept: Mapping[int, State],
-    is_lean: bool | None = None,
+    minimal: bool | None = True,
+    search: str = "greedy",
 ) -> Reduct:
-    """Build the `Reduct` from the result of `reduce`, with its core, order and witnesses.
-
-    For a forward search, `is_lean` says whether it reached the goal with no spare attribute.
-    """
+    """Build the `Reduct` from the result of a search, with its core, order and witnesses."""
     fitted, table = problem.fitted, problem.fitted.table
     chosen = [*required, *kept]
     core = [a for a, state in kept.items() if state.lacks_core()]
-    suspects = (
-        chosen
-        if problem.monotone and not problem.epsilon and is_lean is not False
-        else problem.attributes
-    )
+    holds_core = problem.monotone and not problem.epsilon and minimal
+    suspects = chosen if holds_core else problem.attributes
     suspects = [a for a in suspects if a not in core]
     core += indispensable(problem.start(exact=True).add(problem.others(suspects)), suspects)
-    order = (
-        problem.path if isinstance(problem, FuzzyProblem) else partial(most_telling_first, problem)
-    )
-    steps, positive, dependency, full_dependency = order(chosen, in_order=is_lean is not None)
+    steps, positive, dependency, full_dependency = problem.path(chosen, in_order=search != "greedy")
     stated = ColumnOptions(table, fitted.model).cuts if fitted.model.cuts else {}
     objects = table.objects[fitted.rows.first]
     pairs = {
@@ -306,10 +361,14 @@ def describe(
         weighted=fitted.is_weighted,
         preserve=problem.criterion.name,
         epsilon=float(problem.epsilon),
-        model=fitted.model.describe(),
+        model="own granules" if problem.has_own_granules else fitted.model.describe(),
         fuzzy=bool(fitted.model.fuzzy),
-        search="greedy" if is_lean is None else "forward",
-        minimal=False if is_lean is False else problem.monotone or None,
+        has_concept=problem.has_concept,
+        precision=float(problem.precision),
+        monotone=problem.monotone,
+        user_defined=problem.has_own_granules or problem.has_own_score,
+        search=search,
+        minimal=minimal,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from roughkit.arrays import Array, Integers, Mask
 from roughkit.data.column import Column
-from roughkit.errors import InputError
+from roughkit.errors import InputError, calling, name_of
 from roughkit.machine import check_memory
 
 SLACK = 1 + 1e-9
@@ -90,8 +90,10 @@ class AttributeRelation:
         Returns:
             A square Boolean matrix. Entry (i, j) says whether value j is in the granule of value i.
         """
-        values = column.values
-        return np.broadcast_to(self.related(values[:, None], values), (len(values),) * 2)
+        values = column.values.view()
+        values.flags.writeable = False
+        with calling(f"the relation {name_of(getattr(self, 'function', self))}", [column.name]):
+            return as_flags(np.asarray(self.related(values[:, None], values)), len(values))
 
     def degrees(self, column: Column) -> Array:
         """Give the similarity of each pair of a column's distinct values, for a fuzzy model.
@@ -112,8 +114,8 @@ class ByFunction(AttributeRelation):
     function: Callable[[Array, Array], Mask]
 
     def related(self, u: Array, v: Array) -> Mask:
-        """Call the function, and convert its result to a Boolean array."""
-        return np.asarray(self.function(u, v), bool)
+        """Call the function."""
+        return self.function(u, v)
 
 
 @dataclass(frozen=True)
@@ -190,6 +192,19 @@ def check_radius(what: str, radius: Any) -> None:
     """Refuse a radius that is not a finite number from 0 up."""
     if not (isinstance(radius, numbers.Real) and 0 <= float(radius) < math.inf):
         raise InputError(f"{what} is {radius!r}; it must be a finite number and not negative")
+
+
+def as_flags(matrix: Any, size: int) -> Any:
+    """Check that a user's dense or sparse matrix is square and Boolean, or of 0 and 1."""
+    if matrix.shape != (size, size):
+        what = f"the shape {matrix.shape}" if matrix.shape else repr(matrix.item())[:60]
+        raise InputError(f"it returned {what}, not a Boolean matrix of {size:,} by {size:,}")
+    if matrix.dtype != bool:
+        entries = matrix.tocoo().data if hasattr(matrix, "tocoo") else matrix
+        for odd in entries[(entries != 0) & (entries != 1)][:1].tolist():
+            shown = "NaN" if odd != odd else repr(odd)
+            raise InputError(f"it returned {shown}, but each entry must be True or False")
+    return matrix.astype(bool, copy=False)
 
 
 def matrix_of(relation: AttributeRelation, column: Column) -> Mask:

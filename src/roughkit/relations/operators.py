@@ -7,8 +7,10 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from roughkit.arrays import Integers
+from roughkit.arrays import Array, Integers, Mask
 from roughkit.errors import InputError
+from roughkit.relations.attribute import SLACK
+from roughkit.text import Cell, symbol
 
 
 class Sets(Protocol):
@@ -96,3 +98,24 @@ def at_least(share: Fraction, sizes: Integers) -> Integers:
     """The ceiling of `share` times each size, computed exactly."""
     exact = sizes if share.denominator < 2**24 else sizes.astype(object)
     return np.asarray(-(-exact * share.numerator // share.denominator), np.int64)
+
+
+def checked_precision(precision: float) -> Fraction:
+    """Check a variable precision, and return the exact fraction of its decimal form."""
+    if not 0.5 < (share := as_typed("the precision", precision)) <= 1:
+        raise InputError(f"the precision is {precision}; it must be above 0.5 and at most 1")
+    return share
+
+
+def has_share(parts: Array, wholes: Array, share: Fraction) -> Mask:
+    """Whether each part is at least a share of its whole; exactly, if the wholes are integers."""
+    if wholes.dtype.kind == "f":
+        return parts * SLACK >= float(share) * wholes
+    return parts >= at_least(share, wholes)
+
+
+def spell_operator(name: str, beta: float | None) -> Cell:
+    """An operator such as N1 or V1(0.6), which LaTeX sets with a subscript and a superscript."""
+    if name[0] != "V" or beta is None:
+        return symbol(name, f"${name[0]}_{name[1]}$")
+    return symbol(f"{name}({beta})", f"$V_{name[1]}^{{{beta}}}$")

@@ -6,7 +6,7 @@ from typing import Any
 from roughkit.classifiers.predictor import NO_PREDICTION
 from roughkit.relations.dominance import DOWN, UP
 from roughkit.rules.conditions import Condition
-from roughkit.summary import printable
+from roughkit.text import printable
 
 CONCLUSIONS = {0: "=", UP: "≥", DOWN: "≤"}
 """The operator of a rule's conclusion, by its direction."""

@@ -23,7 +23,7 @@ from roughkit.io.drafts import replacing
 from roughkit.machine import check_polars
 from roughkit.rules.conditions import MISSING, OPERATORS, Test, conditions_of, covered
 from roughkit.rules.rule import CONCLUSIONS, Explanation, Rule
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent, plain
+from roughkit.summary import Summary, Tabular, TextTable, counted, percent, plain
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,7 +33,7 @@ _SHOWN = 25
 _DIRECTIONS = {operator: direction for direction, operator in CONCLUSIONS.items()}
 
 
-class Rules(Predictor, Summarized):
+class Rules(Predictor, Tabular):
     """The decision rules that `induce_rules` found, which also predict new rows.
 
     It is a sequence of `Rule`, class by class, and within a class in the order of induction. The
@@ -280,6 +280,20 @@ class Rules(Predictor, Summarized):
         text = self.to_text() if path.suffix.lower() == ".txt" else json.dumps(self.to_dict())
         with replacing(path) as file:
             file.write(text.encode())
+
+    def _grid(self) -> TextTable:
+        rows = [
+            [
+                str(r),
+                it.premise(),
+                it.conclusion(),
+                f"{it.support:,}",
+                percent(it.confidence),
+                f"{it.lift:.1f}",
+            ]
+            for r, it in enumerate(self, 1)
+        ]
+        return TextTable(["", "if", "then", "support", "in-sample confidence", "lift"], rows)
 
     def summary(self) -> Summary:
         """Summarize the rules for display.

@@ -186,7 +186,8 @@ def assess(
         evidence = Evidence(grouped, model)
         supported = dict.fromkeys(evidence.names(evidence.supported()))
         report("Assessing the result")
-        chance, rows = _chance_dependency(evidence, kept, model, seed)
+        precision = reduct.precision if isinstance(reduct, Reduct) else 1
+        chance, rows = _chance_dependency(evidence, kept, model, precision, seed)
         is_open = grouped.codes is None or grouped.is_found
         return Assessment(
             supported=[name for name in kept if name in supported],
@@ -206,7 +207,7 @@ def assess(
 
 
 def _chance_dependency(
-    evidence: Evidence, kept: list[str], model: Model, seed: int
+    evidence: Evidence, kept: list[str], model: Model, precision: float, seed: int
 ) -> tuple[float, int]:
     """The mean dependency under a shuffled decision, and the number of rows used for it."""
     table, groups = evidence.table, evidence.grouped.codes
@@ -221,7 +222,8 @@ def _chance_dependency(
     for _ in range(3 if 5 * len(rows) * len(names) < _SHUFFLED_CELLS else 1):
         order = shuffled(len(rows), None if groups is None else groups[rows], rng)
         mixed = part.with_columns(columns, decision._replace(codes=decision.codes[order]))
-        found.append(granulate(mixed, model=model).dependency())
+        space = granulate(mixed, model=model)
+        found.append(space.dependency(precision=precision) if precision < 1 else space.dependency())
     return float(np.mean(found)), len(rows)
 
 

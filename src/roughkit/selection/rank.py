@@ -18,7 +18,8 @@ from roughkit.selection.evidence import Evidence, spell_p
 from roughkit.selection.groups import describe_group, with_groups
 from roughkit.selection.leaks import describe_leaks, find_leaks
 from roughkit.selection.sample import Sample
-from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.summary import Summary, Tabular, TextTable, counted
+from roughkit.text import label
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Rank:
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking(Summarized):
+class Ranking(Tabular):
     """The scores that `rank_attributes` gave to all attributes, with the verdict on each.
 
     Attributes:
@@ -72,6 +73,9 @@ class Ranking(Summarized):
     draws: int
     target: str | None
 
+    def _records(self) -> list[Any]:
+        return [vars(it) | {"evidence": self.evidence[it.attribute]} for it in self.ranking]
+
     def summary(self) -> Summary:
         """Describe the ranking for display.
 
@@ -79,7 +83,7 @@ class Ranking(Summarized):
             The scores, with the cut-off in its place among them.
         """
         rows = [
-            [it.attribute, f"{it.score:.4f}", spell_p(self.evidence[it.attribute])]
+            [label(it.attribute), f"{it.score:.4f}", spell_p(self.evidence[it.attribute])]
             for it in self.ranking
         ]
         if len(self.above) < len(rows):

@@ -13,7 +13,8 @@ from roughkit.selection.evidence import NONE_SUPPORTED, RISK, TOO_LITTLE, Eviden
 from roughkit.selection.forward import choose
 from roughkit.selection.groups import describe_group, with_groups
 from roughkit.selection.leaks import describe_leaks, find_leaks
-from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.summary import Summary, Tabular, TextTable, counted
+from roughkit.text import label
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Choice:
 
 
 @dataclass(frozen=True, repr=False)
-class Selection(Summarized):
+class Selection(Tabular):
     """The attributes that `select_attributes` chose for prediction.
 
     Attributes:
@@ -86,6 +87,9 @@ class Selection(Summarized):
     candidates: list[str]
     set_aside: dict[str, str]
 
+    def _records(self) -> list[Any]:
+        return [vars(it) | {"evidence": self.evidence[it.attribute]} for it in self.steps]
+
     def summary(self) -> Summary:
         """Describe the selection for display.
 
@@ -93,7 +97,12 @@ class Selection(Summarized):
             The attributes with their gains and p-values, and what was left out.
         """
         rows = [
-            [it.attribute, f"{it.gain:.4f}", spell_p(self.evidence[it.attribute]), self._note(it)]
+            [
+                label(it.attribute),
+                f"{it.gain:.4f}",
+                spell_p(self.evidence[it.attribute]),
+                self._note(it),
+            ]
             for it in self.steps
         ]
         header = ["column", "gain", "adjusted p", "note"][: 4 if any(row[3] for row in rows) else 3]

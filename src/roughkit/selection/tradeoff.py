@@ -25,10 +25,10 @@ from roughkit.selection.groups import describe_group, with_groups
 from roughkit.selection.heldout import Score, metric_of, score_choices, spell_score
 from roughkit.selection.leaks import describe_leaks, find_leaks
 from roughkit.selection.study import MOST_CLASSES, Study
-from roughkit.summary import Summarized, Summary, TextTable, counted
+from roughkit.summary import Summary, Tabular, TextTable, counted
 
 if TYPE_CHECKING:
-    import polars as pl
+    pass
 
 _MOST_POINTS, _LEAST_STEP = 58, 0.002
 _MOST_NAMED = 6
@@ -73,7 +73,7 @@ class Point:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Tradeoff(Summarized):
+class Tradeoff(Tabular):
     """The held-out score at each cost, and a recommended set, as `tradeoff` returns them.
 
     Attributes:
@@ -152,6 +152,9 @@ class Tradeoff(Summarized):
         least = "cheapest" if self.has_costs else "smallest"
         return f"This is the {least} set found whose score is within the noise of the best."
 
+    def _records(self) -> list[Any]:
+        return [vars(it) | {"recommended": it is self.choice} for it in self.points]
+
     def summary(self) -> Summary:
         """Describe the trade-off for display.
 
@@ -202,25 +205,6 @@ class Tradeoff(Summarized):
         return TextTable(
             ["", *["cost"] * self.has_costs, "size", self.metric, "95% interval", "columns"], rows
         )
-
-    def to_latex(self) -> str:
-        """Write the points as LaTeX.
-
-        Returns:
-            A `tabular` environment, in which a star marks the recommended set.
-        """
-        return self._grid().to_latex()
-
-    def to_frame(self) -> "pl.DataFrame":  # noqa: UP037 (`inspect.signature` would evaluate it)
-        """Convert the points to a Polars frame.
-
-        Returns:
-            A row for each point, with its fields and whether it is `recommended`.
-        """
-        import polars as pl
-
-        rows = [vars(it) | {"recommended": it is self.choice} for it in self.points]
-        return pl.DataFrame(rows, schema_overrides={"attributes": pl.List(pl.String)})
 
 
 def tradeoff(

@@ -25,7 +25,7 @@ from roughkit.data.table import Table
 from roughkit.errors import InputError
 from roughkit.execution import threads
 from roughkit.relations.model import Model
-from roughkit.summary import printable
+from roughkit.text import printable
 
 _MODEL_OPTIONS = tuple(inspect.signature(Model).parameters)
 _TABLE_OPTIONS = "nominal", "numeric", "ordinal", "schema", "exclude", "not_id"

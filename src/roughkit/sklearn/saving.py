@@ -101,7 +101,10 @@ def _content(estimator: Any) -> Saved:
     )
     if not isinstance(estimator, RoughSelector):
         return Saved(type(estimator).__name__, parameters, columns, estimator._predictor)
-    parameters.pop("relations", None)  # the selection is made
+    for name in ["relations", "granules"] + ["preserve"] * (
+        not isinstance(estimator.preserve, str)
+    ):
+        parameters.pop(name, None)  # code is not saved, and the selection is made
     selection = {
         "selected": estimator.selected_,
         "schema": estimator.schema_.needing(estimator.selected_),

@@ -14,9 +14,18 @@ from roughkit.errors import InputError, check_choice, listing, refuse_options
 from roughkit.reducts.search import find_reduct
 from roughkit.selection.select import select_attributes
 from roughkit.sklearn.base import TableEstimator
-from roughkit.summary import printable
+from roughkit.text import printable
 
-_REDUCT_OPTIONS = "preserve", "epsilon", "concept", "membership", "levels", "search"
+_REDUCT_OPTIONS = (
+    "preserve",
+    "epsilon",
+    "concept",
+    "membership",
+    "levels",
+    "precision",
+    "granules",
+    "search",
+)
 
 
 @dataclass(repr=False, eq=False)
@@ -36,9 +45,8 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         group: The name of a column that identifies groups of rows. It is not used as an attribute.
             Under 'predict', each group counts once as evidence; an identifier that repeats may be
             taken as the group, unless this is False.
-        preserve: For 'reduct', the criterion: 'discernibility', 'dependency' or 'entropy', or with
-            a concept 'boundary' or 'granules'. The default is 'discernibility', or 'entropy' if
-            `epsilon` is given. Under dominance: 'discernibility', 'dependency' or 'approximations'.
+        preserve: For 'reduct', the criterion, as in `find_reduct`: a name, a `Criterion` or a
+            function of a space. The default is 'discernibility', or with `epsilon` 'entropy'.
         epsilon: For 'reduct', the share of the score's rise, from no attributes to all, that may be
             lost.
         concept: For 'reduct', a class, a set of rows, or a degree from 0 to 1 for each row.
@@ -66,7 +74,10 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
         scale: For a fuzzy model: 'robust', 'sd' or 'range'.
         implicator: For a fuzzy model: 'lukasiewicz' or 'kleene-dienes'.
         cuts: Your own cuts, by column name.
-        search: For 'reduct': 'greedy', or 'forward' for the published search.
+        precision: For 'reduct', a variable precision for the dependency.
+        granules: For 'reduct', a function that gives your own granules, as in `find_reduct`. Give
+            it a second parameter, for the table of the rows that are being fitted.
+        search: For 'reduct': 'greedy', or the published 'forward', 'backward' or 'johnson'.
         joint: For 'reduct', whether to apply the operator to all attributes together instead of to
             each one.
         metric: How numeric differences combine: 'chebyshev', 'euclidean' or 'manhattan'. The last
@@ -115,7 +126,7 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     _: KW_ONLY
     n_features_to_select: float | None = None
     group: str | bool | None = None
-    preserve: str | None = None
+    preserve: Any = None
     epsilon: float | None = None
     concept: Any = None
     membership: str | None = None
@@ -136,6 +147,8 @@ class RoughSelector(SelectorMixin, TableEstimator):  # type: ignore[misc]
     scale: str | None = None
     implicator: str | None = None
     cuts: Any = None
+    precision: float | None = None
+    granules: Any = None
     search: str = "greedy"
     random_state: Any = 0
 

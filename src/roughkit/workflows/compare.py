@@ -9,7 +9,7 @@ import numpy as np
 
 from roughkit._engine import TableGranulation
 from roughkit.approximation.granulate import TableSpace, granulate
-from roughkit.approximation.space import accuracy
+from roughkit.approximation.pair import accuracy
 from roughkit.arrays import Array, Integers, without_rounding
 from roughkit.data.table import Table, check_table
 from roughkit.errors import InputError, listing
@@ -17,10 +17,11 @@ from roughkit.execution import map_jobs, threads
 from roughkit.greedy import State, grow
 from roughkit.measures.distances import regions
 from roughkit.reducts.problem import Problem
-from roughkit.reducts.result import most_telling_first
-from roughkit.reducts.search import reduce
+from roughkit.reducts.search import minimize, reduce
 from roughkit.relations.model import Model
-from roughkit.summary import Summarized, Summary, TextTable, counted, percent
+from roughkit.relations.operators import spell_operator
+from roughkit.summary import Summary, Tabular, TextTable, counted, percent, with_best
+from roughkit.text import joined, label
 
 _KINDS = (("N", None), ("P", None), ("C", None), ("V", 0.8), ("V", 0.5), ("E", None))
 
@@ -61,11 +62,11 @@ class Outcome:
     @property
     def name(self) -> str:
         """The name of the operator, followed for kind V by its β, as in 'V1(0.8)'."""
-        return self.neighborhood + ("" if self.beta is None else f"({self.beta})")
+        return spell_operator(self.neighborhood, self.beta)
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Summarized):
+class Comparison(Tabular):
     """One table under the neighborhood kinds N, P, C, V and E, as `compare_models` returns it.
 
     Attributes:
@@ -83,6 +84,24 @@ class Comparison(Summarized):
     models: list[Outcome]
     missing: str
     rows: int
+
+    def _records(self) -> list[Any]:
+        return self.models
+
+    def _grid(self) -> TextTable:
+        models, header = self.models, ["", *(it.name for it in self.models)]
+        lines = [("dependency", [it.dependency for it in models])] + [
+            (joined(heading, label(name)), [getattr(it, field)[name] for it in models])
+            for heading, field in (("local dependency of ", "local"), ("accuracy of ", "accuracy"))
+            for name in models[0].local
+        ]
+        rows = [
+            [name, *with_best([f"{it:.3f}" for it in own], [round(it, 3) for it in own])]
+            for name, own in lines
+        ]
+        rows.append(["size of a reduct", *(str(len(it.reduct)) for it in models)])
+        rows.append(["size by plain greedy", *(str(len(it.plain_greedy)) for it in models)])
+        return TextTable(header, rows)
 
     def summary(self) -> Summary:
         """Summarize the comparison for display.
@@ -189,11 +208,11 @@ def _outcome(
     space = TableSpace.of(problem.full)
     local, accuracies = {}, {}
     if fitted.decision and not fitted.decision.numeric:
-        for label, concept in fitted.table.classes().items():
+        for own, concept in fitted.table.classes().items():
             lower, upper = regions(space, concept.astype(float), (0, 1))
-            local[label] = space.objects.total(lower) / space.objects.total(concept)
-            accuracies[label] = accuracy(space.objects, concept, lower, upper)
-    steps, *_, full = most_telling_first(problem, list(reduce(problem)))
+            local[own] = space.objects.total(lower) / space.objects.total(concept)
+            accuracies[own] = accuracy(space.objects, concept, lower, upper)
+    steps, *_, full = problem.path(list(minimize(problem, [], reduce(problem))[0]))
     plain, _ = grow(
         _PlainGreedy(problem.empty, problem.attributes), problem.attributes, problem.merit
     )
@@ -259,7 +278,7 @@ class Setting:
 
 
 @dataclass(frozen=True, repr=False)
-class Sweep(Summarized):
+class Sweep(Tabular):
     """Dependency and granule size over a grid of β and radius, as `sweep` returns them.
 
     Attributes:
@@ -276,6 +295,9 @@ class Sweep(Summarized):
 
     settings: list[Setting]
     neighborhood: str
+
+    def _records(self) -> list[Any]:
+        return self.settings
 
     def summary(self) -> Summary:
         """Summarize the sweep for display.

@@ -11,7 +11,6 @@ from roughkit.arrays import Integers
 from roughkit.classifiers.folds import usual_folds
 from roughkit.data.table import Table
 from roughkit.reducts.cheapest import CheapestReduct
-from roughkit.reducts.criteria import TABLE_CRITERIA
 from roughkit.reducts.result import Reduct
 from roughkit.reducts.search import find_reduct
 from roughkit.relations.model import Model
@@ -118,12 +117,13 @@ def _reduce(like: Reduct, model: Model, table: Table) -> list[str]:
         "epsilon": like.epsilon,
         "require": required,
         "search": like.search,
+        "precision": like.precision if like.precision < 1 else None,
     }
     return find_reduct(table, model, **options).attributes
 
 
 def _is_repeatable(reduct: Reduct) -> bool:
-    return reduct.preserve in TABLE_CRITERIA and not isinstance(reduct, CheapestReduct)
+    return not (reduct.user_defined or reduct.has_concept or isinstance(reduct, CheapestReduct))
 
 
 def _measure(

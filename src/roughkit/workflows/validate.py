@@ -10,14 +10,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from roughkit.approximation.given import on_rows, takes_table
 from roughkit.approximation.universe import with_concept
 from roughkit.arrays import Array, Floats, Integers
 from roughkit.classifiers.folds import Split, split_folds
 from roughkit.classifiers.performance import assess_predictions
 from roughkit.data.names import as_names
 from roughkit.data.table import Table
-from roughkit.errors import check_choice, listing, refuse_options
-from roughkit.execution import check_seed, map_jobs, threads
+from roughkit.errors import check_choice, listing, name_of, refuse_options
+from roughkit.execution import check_seed, map_jobs, notifier, threads
 from roughkit.reducts.cheapest import shortest_reduct
 from roughkit.reducts.search import find_reduct
 from roughkit.relations.model import Model
@@ -26,7 +27,7 @@ from roughkit.selection.groups import with_groups
 from roughkit.selection.heldout import spell_score
 from roughkit.selection.select import select_attributes
 from roughkit.selection.study import predictable, truth_of
-from roughkit.summary import Summarized, Summary, TextTable, percent
+from roughkit.summary import Summary, Tabular, TextTable, percent
 from roughkit.workflows.estimators import NAMES, Estimator, Prediction
 
 _METHODS: dict[str, Any] = {
@@ -37,7 +38,7 @@ _METHODS: dict[str, Any] = {
 
 
 @dataclass(frozen=True, repr=False)
-class Validation(Summarized):
+class Validation(Tabular):
     """How well an estimator predicts held-out rows, as `cross_validate` returns it.
 
     Attributes:
@@ -80,6 +81,17 @@ class Validation(Summarized):
     all_auc: float | None
     sensitivity: dict[Any, float | None]
     specificity: dict[Any, float | None]
+
+    def _records(self) -> list[Any]:
+        return [
+            {"columns": "chosen", self.metric: self.chosen, "sd": self.spread, "AUC": self.auc},
+            {"columns": "all", self.metric: self.all, "sd": self.all_spread, "AUC": self.all_auc},
+        ]
+
+    def _grid(self) -> TextTable:
+        header, *rows = [[*self._records()[0]], *([*it.values()] for it in self._records())]
+        cells = [[name, *("" if it is None else f"{it:.3f}" for it in own)] for name, *own in rows]
+        return TextTable(header, cells)
 
     def summary(self) -> Summary:
         """Summarize the validation for display.
@@ -153,7 +165,9 @@ def cross_validate(
             splitter, which gets the rows in the table's order, their decisions and their groups.
         seed: The seed of the folds and of the named estimators.
         jobs: The number of threads. By default, there is one per core.
-        **options: Further arguments for the method's function.
+        **options: Further arguments for the method's function. A function of `granules` with a
+            second parameter receives each fold's table of training rows. One without gives the
+            granules of the whole table, which are cut down to those rows.
 
     Returns:
         The `Validation`.
@@ -198,6 +212,11 @@ def cross_validate(
         )
         options["concept"] = degrees
     table.locate(options.get("require"))
+    if (granules := options.get("granules")) is not None and not takes_table(granules):
+        notifier()(
+            f"The granules of {name_of(granules)!r} come from all rows, held-out ones included. "
+            "If it learns from them, give it a second parameter, for the table of training rows."
+        )
     fitter, weights = Estimator(estimator, table, truth, seed), table.relative_weights
     with threads(jobs):
         if hasattr(folds, "get_n_splits"):
@@ -293,6 +312,8 @@ def _fold(
     train, test = split
     rising = np.sort(train)
     part, options = table.subset(rising), dict(options)
+    if (granules := options.get("granules")) is not None and not takes_table(granules):
+        options["granules"] = on_rows(granules, table, rising)
     if options.get("concept") is not None:
         options["concept"] = options["concept"][rising]
     if options.get("require"):  # a column may have no value in these rows
