@@ -231,7 +231,7 @@ ARGUMENTS = {
     "not_id": ["row_id"], "sheet": ["other"], "encoding": ["utf-16"], "separator": [";"],
     "header": [False], "decimal": [","], "dates": ["month-first"], "na": ["blue"],
     "keep_case": [True], "epsilon": [0.01, 0.9], "gamma": [True], "limit": [1],
-    "time_limit": [1e-9], "preserve": ["dependency", "entropy", "boundary"], "object": [3],
+    "time_limit": [1e-9], "preserve": ["dependency", "entropy", lambda _: 0], "object": [3],
     "sets": [[{1}]], "group": ["g", "k"], "seed": [1, 2, 3], "levels": [(0.2, 0.8), (0.95, 1)],
     "laws": [[]], "similar": [0.3], "different": [0.9, 0.1], "distance": ["rms"],
     "method": ["select", "reduct", "discernibility"], "folds": [3],
@@ -253,7 +253,7 @@ ARGUMENTS = {
     "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
     "fuzzy": ["product"], "scale": ["range"], "implicator": ["kleene-dienes"],
     "search": ["forward"],
-    "cuts": [{"b": [0]}], "precision": [0.6], "granules": [lambda names: np.eye(60)],
+    "cuts": [{"b": [0]}], "precision": [0.6, 0.4], "granules": [lambda _: np.eye(60)],
     "estimators": [["knn"]], "repeats": [2], "noise": [[0.1]], "noise_in": ["attributes"],
 }  # fmt: skip
 SAME_IN_PYTHON = {

@@ -108,7 +108,7 @@ def test_an_own_criterion_gives_a_reduct_by_its_score(seed):
 
 
 def test_a_criterion_that_gives_no_number_is_named():
-    with pytest.raises(rk.InputError, match="gave nan for outlook"):
+    with pytest.raises(rk.InputError, match=r"failed on 'outlook', .*NaN"):
         rk.find_reduct(rk.examples.golf(), preserve=lambda space: np.nan)
 
 

@@ -17,6 +17,12 @@ from .approximation.relation import Relation as Relation
 from .approximation.space import FuzzyApproximation as FuzzyApproximation
 from .approximation.space import Space as Space
 from .approximation.topology import Topology as Topology
+from .auditing.audit import Audit as Audit
+from .auditing.audit import audit as audit
+from .auditing.keys import Dependencies as Dependencies
+from .auditing.keys import Keys as Keys
+from .auditing.keys import find_dependencies as find_dependencies
+from .auditing.keys import find_keys as find_keys
 from .classifiers.performance import HeldOutRule as HeldOutRule
 from .classifiers.performance import Performance as Performance
 from .classifiers.voting import Ballot as Ballot

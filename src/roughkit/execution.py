@@ -3,6 +3,7 @@
 The settings are context variables, so each holds only inside its own `with` block.
 """
 
+import gc
 import logging
 import numbers
 import os
@@ -205,3 +206,15 @@ def report(stage: str, done: int = 0, total: int | None = None) -> None:
     checkpoint()
     if listener := _listener.get():
         listener(stage, done, total)
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Pause the search for reference cycles, which would scan a growing list again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

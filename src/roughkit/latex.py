@@ -4,17 +4,18 @@ TeX is not run, so widths are estimated for 10-point Computer Modern, and err on
 """
 
 import itertools
-import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil, inf
 
 from roughkit.errors import InputError
 from roughkit.text import Cell, printable
 
 ARTICLE_WIDTH = 345
 _INDENT, _GAP, _WRAPPED_WIDTH, _BOLD = 16, 12, 90, 1.16
+_SMALL, _SMALL_GAP = 0.93, 8  # the width of 9-point type, and the gap between its columns
 _LINES_PER_PAGE, _LINES_OF_RULES, _MOST_WAITING_FLOATS = 40, 2, 16
 
 _SYMBOLS = {
@@ -52,13 +53,15 @@ type Math = bool | Collection[str]
 """Which of the user's labels are mathematics: all, none, or those listed."""
 
 
-def escaped(text: str, math: Math = False, room: float = math.inf) -> str:
+def escaped(text: str, math: Math = False, room: float = inf) -> str:
     """LaTeX that prints the text. A word that is wider than `room` may break anywhere."""
     cell = text if isinstance(text, Cell) else Cell(text)
     if cell.formula:
         return cell.formula
     if cell.parts:
         inner = "".join(escaped(it, math, room) for it in cell.parts)
+        if cell.parts[0] == "{" and _width(cell) <= room < inf:  # a short set stays on one line
+            return rf"\mbox{{{inner}}}"
         return rf"\textbf{{{inner}}}" if cell.is_bold else inner
     if text and (cell.is_label and math if isinstance(math, bool) else text in math):
         return text if "$" in text else f"${text}$"
@@ -88,6 +91,7 @@ class Layout:
         together: The size of the groups of further columns that should stay in one part.
         math: Which labels are mathematics.
         width: The width of the text, in points.
+        is_small: Whether type and gaps are reduced, as they are before a table is split.
     """
 
     rows: Sequence[Sequence[str]]
@@ -96,6 +100,7 @@ class Layout:
     together: int
     math: Math
     width: float
+    is_small: bool = False
 
     def render(self, caption: str | None, label: str | None) -> str:
         """The `tabular` environments; with a caption, in as many floats as they need."""
@@ -142,6 +147,11 @@ class Layout:
             for it, own, is_numeric in zip(columns, natural, self.is_numeric, strict=True)
         ]
         parts = self._parts(least)
+        if len(parts) > 1 and not self.is_small:
+            opening = rf"{{\small\setlength{{\tabcolsep}}{{{_SMALL_GAP // 2}pt}}%"
+            for lines, tabular in replace(self, is_small=True)._tabulars():
+                yield lines, f"{opening}\n{tabular}}}"
+            return
         for part in parts:
             widths = self._widths({c: (least[c], natural[c]) for c in part})
             top, head = self._line(header, widths)
@@ -162,7 +172,11 @@ class Layout:
                 yield height, "\n".join(start + body + end)
 
     def _fits(self, widths: Sequence[float]) -> bool:
-        return sum(widths) + _GAP * (len(widths) - 1) <= self.width - _INDENT
+        gaps = (_SMALL_GAP if self.is_small else _GAP) * (len(widths) - 1)
+        return self._points(sum(widths)) + gaps <= self.width - _INDENT
+
+    def _points(self, width: float) -> float:
+        return width * _SMALL if self.is_small else width
 
     def _parts(self, least: list[float]) -> list[list[int]]:
         """The columns of each part: the fewest parts that fit, about equally long."""
@@ -170,7 +184,7 @@ class Layout:
         for together in self.together, 1:
             groups = list(itertools.batched(others, together, strict=False))
             for count in range(1, len(groups) + 1):
-                shares = itertools.batched(groups, math.ceil(len(groups) / count), strict=False)
+                shares = itertools.batched(groups, ceil(len(groups) / count), strict=False)
                 parts = [[*stubs, *itertools.chain(*it)] for it in shares]
                 if all(self._fits([least[c] for c in it]) for it in parts):
                     return parts
@@ -188,10 +202,11 @@ class Layout:
         """One row's height in lines, and its LaTeX."""
         cells, height = [], 1
         for c, room in widths.items():
-            text = escaped(row[c], self.math, room)
-            if (width := _width(row[c])) > room:
+            width = _width(row[c])
+            text = escaped(row[c], self.math, room if width > room else inf)
+            if width > room:
                 side = r"\raggedleft" if self.is_numeric[c] else r"\raggedright"
-                text = rf"\parbox[t]{{{room + 0.5:.0f}pt}}{{{side} {text}\strut}}"
-                height = max(height, math.ceil(1.25 * width / room))
+                text = rf"\parbox[t]{{{self._points(room):.1f}pt}}{{{side} {text}\strut}}"
+                height = max(height, ceil(1.25 * width / room))
             cells.append(text)
         return height, " & ".join(cells) + r" \\"

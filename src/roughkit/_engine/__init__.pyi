@@ -9,12 +9,14 @@ from .conflicts import Conflicts as Conflicts
 from .containment import contained_in as contained_in
 from .dask.table import spread_table as spread_table
 from .dask.workers import using_dask as using_dask
+from .determinants import Determinants as Determinants
 from .discernibility import absorb as absorb
 from .discernibility import absorbed_sets as absorbed_sets
 from .discernibility import bireduct_clauses as bireduct_clauses
 from .discernibility import disagreeing_pairs as disagreeing_pairs
 from .discernibility import quick_sets as quick_sets
 from .distinct import DistinctRows as DistinctRows
+from .distinct import codes_at as codes_at
 from .distinct import merge_rows as merge_rows
 from .distinct import repeat_beyond_chance as repeat_beyond_chance
 from .distinct import unmerged_rows as unmerged_rows

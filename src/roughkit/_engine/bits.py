@@ -10,11 +10,13 @@ import numpy as np
 
 from roughkit._engine import simd
 from roughkit.arrays import Array, Codes, Floats, Mask, Words, aligned
-from roughkit.compiler import kernel
+from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
 
 ONE = np.uint64(1)
 _DIGITS = 53
+_REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
+"""Each byte with its bits in the opposite order."""
 
 
 def blocks_for(size: int) -> int:
@@ -82,9 +84,20 @@ class SetFamily:
         """For each element, the sets that hold it."""
         return SetFamily(transpose(self.words, self.size), len(self))
 
+    def taking(self, elements: Array) -> SetFamily:
+        """The same sets, with element elements[i] renumbered as i."""
+        holders = transpose(self.words, self.size, padded=False)[elements]
+        return SetFamily(transpose(holders, len(self), padded=False), len(elements))
+
     def smallest_first(self) -> SetFamily:
         """The same sets by rising size."""
         return self[np.argsort(self.sizes(), kind="stable")]
+
+    def in_order(self) -> SetFamily:
+        """The same sets by rising size, and then as the lists of their members would sort."""
+        words = np.ascontiguousarray(self.words[:, : -(-self.size // 64)])
+        keys = _REVERSED[~words.view(np.uint8)].view(">u8").astype(np.uint64)
+        return self[np.lexsort((*keys.T[::-1], self.sizes()))]
 
     def flat(self) -> tuple[Array, Array]:
         """The members of all sets in one array, and where each set starts and the last ends."""
@@ -247,3 +260,33 @@ def _weigh(sets: Words, planes: Words, factors: Floats, totals: Floats) -> None:
                 shared = simd.load(sets, i * width + t) & simd.load(planes, plane * width + t)
                 tally += simd.ones(shared)
             totals[i] += factors[plane] * simd.total(tally)
+
+
+@inline
+def is_subset(sets: Words, small: int, large: int) -> bool:
+    """Whether line `small` of the bit matrix `sets` is a subset of line `large`."""
+    extra = np.uint64(0)
+    for w in range(sets.shape[1]):
+        extra |= sets[small, w] & ~sets[large, w]
+    return not extra
+
+
+@inline
+def copy_set(sets: Words, source: int, target: int) -> None:
+    """Overwrite line `target` of the bit matrix `sets` with line `source`."""
+    for w in range(sets.shape[1]):
+        sets[target, w] = sets[source, w]
+
+
+@inline
+def keep_minimal(sets: Words, first: int, new: int) -> int:
+    """Merge line `new` into the minimal sets from line `first` up to it, and return their end."""
+    for old in range(first, new):
+        if is_subset(sets, old, new):
+            return new
+    end = first
+    for old in range(first, new + 1):
+        if old == new or not is_subset(sets, new, old):
+            copy_set(sets, old, end)
+            end += 1
+    return end

@@ -8,10 +8,10 @@ import numpy as np
 
 from roughkit._engine import bits, simd
 from roughkit._engine.bitmaps import Query, everyone, narrow
-from roughkit._engine.bits import ONE, SetFamily
+from roughkit._engine.bits import ONE, SetFamily, copy_set, is_subset, keep_minimal
 from roughkit._engine.fitted import FittedModel
 from roughkit.arrays import Integers, Words
-from roughkit.compiler import inline, kernel
+from roughkit.compiler import ZERO, kernel
 from roughkit.execution import parallel_map, report
 from roughkit.machine import check_memory
 
@@ -59,8 +59,7 @@ def absorbed_sets(fitted: FittedModel, rows: Integers, most: int) -> SetFamily |
         if len(family) > most:
             return None
         done = starts[-1] + step
-    members = bits.unpack(family, count)
-    return SetFamily(family[np.lexsort((*~members.T[::-1], members.sum(axis=1)))], count)
+    return SetFamily(family, count).in_order()
 
 
 def absorb(family: SetFamily) -> SetFamily:
@@ -97,22 +96,6 @@ def bireduct_clauses(fitted: FittedModel) -> SetFamily:
     return SetFamily(clauses, size)
 
 
-@inline
-def _is_subset(sets: Words, small: int, large: int) -> bool:
-    """Whether line `small` of the bit matrix `sets` is a subset of line `large`."""
-    extra = np.uint64(0)
-    for w in range(sets.shape[1]):
-        extra |= sets[small, w] & ~sets[large, w]
-    return not extra
-
-
-@inline
-def _copy(sets: Words, source: int, target: int) -> None:
-    """Overwrite line `target` of the bit matrix `sets` with line `source`."""
-    for w in range(sets.shape[1]):
-        sets[target, w] = sets[source, w]
-
-
 @kernel
 def _absorb(sets: Words) -> int:
     """Move the minimal sets, each once, to the front of `sets`, and return their number.
@@ -122,10 +105,10 @@ def _absorb(sets: Words) -> int:
     kept = 0
     for index in range(len(sets)):
         for earlier in range(kept):
-            if _is_subset(sets, earlier, index):
+            if is_subset(sets, earlier, index):
                 break
         else:
-            _copy(sets, index, kept)
+            copy_set(sets, index, kept)
             kept += 1
     return kept
 
@@ -162,12 +145,8 @@ def _scan(query: Query, alike: Words, family: Words, size: int) -> int:
                         family[size, v] = 0
                     for a in range(count):
                         family[size, a >> 6] |= (~alike[a, w] >> bit & ONE) << np.uint64(a & 63)
-                    index = 0
-                    for old in range(size + 1):
-                        if old == size or not _is_subset(family, size, old):
-                            _copy(family, old, index)
-                            index += 1
-                    index, size = index - 1, index
+                    size = keep_minimal(family, ZERO, size)
+                    index = size - 1
                     if size == len(family):
                         return size
                 unabsorbed = simd.empty()

@@ -32,7 +32,8 @@ _SOLVER_ERROR = 0.1
 class CheapestReduct(Reduct):
     """A reduct with its cost, and a lower bound on the cost of any reduct.
 
-    `shortest_reduct` returns it. The cost is proved minimal if `bound` equals `cost`.
+    `shortest_reduct` returns it. The cost is proved minimal if `bound` equals `cost`. It has
+    the attributes of a `Reduct` too.
 
     Attributes:
         cost: The number of its attributes or the sum of their costs, required ones included.
@@ -40,41 +41,6 @@ class CheapestReduct(Reduct):
         complete: Whether the search ended, so that this is the cheapest reduct and, of equally
             cheap ones, has the earliest columns.
         stopped_by: None if `complete`; otherwise 'the time limit', or how the solver failed.
-        attributes: The names of the reduct's attributes. Each is the one, of those left, that adds
-            most information about the decision to those before it.
-        core: The attributes without which all the others together score lower than the full set, in
-            column order. It does not depend on `epsilon`.
-        required: The attributes that were to be kept in any case.
-        witnesses: For each attribute that is not required, the numbers of two disagreeing rows that
-            no other attribute of the reduct discerns. It is filled only for 'discernibility' and
-            'dependency', with `epsilon` 0 and a per-attribute model.
-        dependency: The share of the rows that are in the positive region of the reduct.
-        full_dependency: The same share under all candidates.
-        steps: The measures after each attribute, in the order of `attributes`.
-        classes: The positive region by decision class; empty unless the decision is nominal.
-        rows: The number of rows in the table.
-        dropped: The number of rows that the table left out because their decision is missing.
-        target: The name of the decision, or None if there is none.
-        candidates: The attributes that could be chosen.
-        set_aside: The columns that were no candidates, each with the reason.
-        radii: The radius of each numeric column, in its own units.
-        cuts: The cuts of each numeric attribute. A cut is midway between two values, and a value
-            equal to it counts as below it. It is text if no float lies between two times, and the
-            last level below it for an ordinal attribute.
-        printed_cuts: The cuts of the reduct's attributes, as text with few digits. They split the
-            rows in the same way.
-        dates: The columns whose radii and cuts are in days; for points in time, days since 1970.
-        ordinal: The ordinal columns, whose radii count in ranks.
-        directions: Under dominance, 'increasing' or 'decreasing' for each criterion.
-        weighted: Whether the rows differ in weight, so that every share is one of weight.
-        preserve: The name of the criterion.
-        epsilon: The share of the score's rise that could be lost; 0 for an exact reduct.
-        model: A description of the model.
-        fuzzy: Whether the model is fuzzy. A dependency is then a mean degree, `radii` holds the
-            scales, and the attributes are ordered and explained by the dependency.
-        search: 'greedy', or 'forward', under which the attributes stand in the order of choice.
-        minimal: Whether they reach the goal, and no subset with the required ones does; None if
-            that is not proved.
 
     Examples:
         >>> import roughkit as rk

@@ -1,16 +1,17 @@
 """All reducts of a table."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from roughkit._engine import Conflicts, SetFamily, minimal_hitting_sets, quick_sets
+from roughkit._engine import Conflicts, Determinants, SetFamily, minimal_hitting_sets, quick_sets
 from roughkit.arrays import NONE, Integers, Mask
 from roughkit.data.table import Table
 from roughkit.errors import listing
-from roughkit.execution import checkpoint, report, threads
+from roughkit.execution import checkpoint, report, threads, without_collection
 from roughkit.greedy import indispensable
 from roughkit.limits import FITTING, LISTED, Limits, OutOfTimeError
 from roughkit.reducts.problem import PairProblem
@@ -19,7 +20,7 @@ from roughkit.summary import Summary, Tabular, TextTable, counted, percent
 from roughkit.text import in_braces
 
 _MOST_DRAWN = 1 << 16
-_SHOWN = 20
+_SHOWN, _FEW_ROWS = 20, 0
 
 
 def all_reducts(
@@ -250,20 +251,32 @@ def list_reducts(
                 suspects = indispensable(
                     problem.conflicts().add(problem.others(suspects)), suspects
                 )
-    members = (it for batch in kept for it in batch)
-    ordered = sorted(members, key=lambda attributes: (len(attributes), attributes))
     return Reducts(
         count=total,
         complete=complete,
         core=problem.fitted.names(suspects),
         frequency=dict(zip(table.attributes, frequency.tolist(), strict=True)),
         by_length={size: found for size, found in enumerate(lengths.tolist()) if found},
-        reducts=None if count else list(map(problem.fitted.names, ordered)),
+        reducts=None if count else in_order(kept, table.attributes),
     )
+
+
+def in_order(batches: Sequence[SetFamily], names: Sequence[str]) -> list[list[str]]:
+    """Some sets of attributes by name, shortest first and then in column order."""
+    if not batches:
+        return []
+    members, starts = SetFamily.joined(batches).in_order().flat()
+    flat = np.array(names, object)[members].tolist()
+    with without_collection():
+        return [flat[begin:end] for begin, end in itertools.pairwise(starts.tolist())]
 
 
 def _batches(problem: PairProblem) -> Iterator[SetFamily]:
     """All reducts of a problem, in batches."""
+    if problem.empty.is_partition and not problem.is_local and len(problem.empty) > _FEW_ROWS:
+        keeps_boundary = problem.criterion.name == "discernibility"
+        yield from Determinants.of(problem.fitted, keeps_boundary=keeps_boundary).of_classes()
+        return
     width, sets = len(problem.attributes), quick_sets(problem.guarded.fitted, problem.guarded_rows)
     if sets is not None:
         yield from minimal_hitting_sets(sets)

@@ -167,6 +167,7 @@ class PairProblem(Problem):
             )
         (model or Model()).check_per_attribute("work with discernibility sets")
         super().__init__(table, model, preserve)
+        self.is_local = object is not None
         self._object = None if object is None else Universe(table.objects).positions([object])
 
     @cached_property

@@ -1,0 +1,1 @@
+"""Checking a table before any modelling: its labels, its keys, and its redundant columns."""
