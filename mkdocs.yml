@@ -19,6 +19,7 @@ nav:
   - tutorial.md
   - tables.md
   - files.md
+  - audit.md
   - models.md
   - reducts.md
   - evidence.md

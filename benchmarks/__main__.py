@@ -10,6 +10,8 @@ SUITES = (
     "reading",
     "spaces",
     "enumeration",
+    "keys",
+    "audit",
     "measures",
     "clustering",
     "selection",

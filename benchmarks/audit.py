@@ -1,8 +1,11 @@
 """Suspect labels, beside cleanlab. The changed labels are generated. Times include the `Table`."""
 
+from statistics import geometric_mean
+
 import numpy as np
 
 from benchmarks import data
+from benchmarks.harness import measure
 
 SHARES = 0.02, 0.05, 0.2
 
@@ -48,3 +51,21 @@ def peer(name, share, seed):
         return f1(np.flatnonzero(find_label_issues(y, shares, n_jobs=1)).tolist(), changed)
 
     return call
+
+
+def suspects(seed=1):
+    """F1 of the suspects, and how many times as long cleanlab takes, at 2%, 5% and 20% changed"""
+    yield "table", "F1 of roughkit", "F1 of cleanlab", "time ratio"
+    figures = []
+    for name in data.table_names():
+        for share in SHARES:
+            own = measure(ours, name, share, seed, once=True)
+            other = measure(peer, name, share, seed, peer="cleanlab", once=True)
+            figures.append((own.answer, other.answer, other.seconds / own.seconds))
+        yield name, *(" ".join(f"{x:.2f}" for x in it) for it in zip(*figures[-3:], strict=True))
+    own, other, ratios = np.reshape(figures, (-1, len(SHARES), 3)).T
+    means = own.mean(axis=1), other.mean(axis=1), map(geometric_mean, ratios)
+    yield "mean", *(" ".join(f"{x:.2f}" for x in it) for it in means)
+
+
+TABLES = (suspects,)

@@ -18,6 +18,8 @@ PEERS = {
     "fuzzy-rough-learn": ["fuzzy-rough-learn==0.2.2"],
     "imodels": ["imodels", "six", "scikit-learn<1.10"],
     "igraph": ["igraph", "numpy"],
+    "desbordante": ["desbordante", "numpy"],
+    "cleanlab": ["cleanlab"],
     "selectors": ["skrebate", "boruta", "fast-select"],
 }
 
@@ -54,11 +56,12 @@ def python_of(peer):
     return python
 
 
-def measure(job, *arguments, peer=None, once=False, **options):
+def measure(job, *arguments, peer=None, once=False, timeout=None, **options):
     """Time a job: a function that prepares its input and returns the call to be timed.
 
     The call runs five times, more if it is quick and fewer if it takes seconds. Kernels are
     compiled by an earlier, untimed process. A call that runs `once` does its own warming up.
+    After `timeout` seconds, it raises `subprocess.TimeoutExpired`.
     """
     request = pickle.dumps((job.__module__, job.__name__, arguments, options, once))
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
@@ -70,6 +73,7 @@ def measure(job, *arguments, peer=None, once=False, **options):
             check=True,
             cwd=HERE.parent,
             env=environment,
+            timeout=timeout,
         )
         *timing, compiled = json.loads(done.stdout.splitlines()[-1])
         if once or not compiled:

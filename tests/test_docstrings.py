@@ -44,7 +44,8 @@ def test_a_public_name_is_documented_in_full(thing):
     assert section(thing, "Examples")
     if dataclasses.is_dataclass(thing):
         text = "".join(section(it, "Attributes") + section(it, "Args") for it in thing.__mro__)
-        assert not [it.name for it in dataclasses.fields(thing) if f" {it.name}:" not in text]
+        names = (it.name for it in dataclasses.fields(thing) if it.name[0] != "_")
+        assert not [name for name in names if f" {name}:" not in text]
     is_exempt = re.compile(r"_|set_\w+_request").match  # scikit-learn generates the latter
     methods = {name: getattr(thing, name) for name in vars(thing) if not is_exempt(name)}
     gaps = {

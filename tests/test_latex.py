@@ -46,6 +46,13 @@ def every_kind():
         rk.list_reducts(CLINIC),
         rk.list_reducts(GOLF, count=True),
         rk.list_bireducts(GOLF),
+        rk.find_keys(GOLF),
+        rk.find_dependencies(GOLF),
+        rk.audit(
+            rk.Table(
+                {"x": range(40), "d": list("aab" + "a" * 17 + "b" * 20)}, target="d", not_id="x"
+            )
+        ),
         rk.find_reduct(CLINIC),
         rk.shortest_reduct(GOLF),
         rk.select_attributes(CLINIC),

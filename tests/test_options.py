@@ -73,6 +73,8 @@ MODES = {
     "demo": [""],
     "inspect": ["t.csv", "t.parquet", "t.xlsx", "t.arff"],
     "reduce": ["t.csv", "t.csv --shortest", "t.csv --preserve granules --concept p"],
+    "audit": ["t.csv"],
+    "keys": ["t.csv"],
     "all-reducts": ["t.csv"],
     "bireducts": ["t.csv --sample 4", "t.csv --gamma"],
     "select": ["t.csv --n-features 7"],
@@ -117,7 +119,7 @@ FLAGS = {
     "losses": ["l.csv"], "explain": [None], "no-prune": [None], "budget": [0], "estimator": ["knn"],
     "details": [None], "increasing": ["b"], "decreasing": ["b"], "inconsistency": [0.1],
     "fuzzy": ["product"], "scale": ["range"], "implicator": ["kleene-dienes"],
-    "search": ["forward"],
+    "search": ["forward"], "dependencies": [None],
 }  # fmt: skip
 
 
@@ -186,6 +188,9 @@ CALLS = {
     "approximation_table": [(RELATION.neighborhoods(),)],
     "assess": [(TABLE, REDUCT)],
     "attribute_distances": [(TABLE,)],
+    "audit": [(TABLE,)],
+    "find_keys": [(TABLE,)],
+    "find_dependencies": [(TABLE,)],
     "bireduct_function": [(SMALL,)],
     "boundary_distance": [(SPACE, OTHER, DEGREES)],
     "check_laws": [(SPACE,)],

@@ -9,11 +9,11 @@ import numpy as np
 from roughkit._engine import merge_rows
 from roughkit.arrays import Integers, Mask
 from roughkit.auditing.redundancy import Redundancy, find_redundant
-from roughkit.auditing.suspects import Suspect, judge_labels
 from roughkit.data.description import describe_omissions
 from roughkit.data.table import Table, check_table
 from roughkit.errors import listing
 from roughkit.execution import check_seed, threads
+from roughkit.measures.suspects import Suspect, judge_labels
 from roughkit.summary import Summary, Tabular, TextTable, counted, percent
 from roughkit.text import label
 
@@ -32,7 +32,7 @@ class Audit(Tabular):
             the `likely` class, the estimated probability that the label is wrong as its `score`,
             and up to three `similar` rows that have the likely class.
         error_rate: The estimated share of wrong labels, or None if there is too little evidence
-            that any is wrong.
+            that any is wrong. Outcomes that befall rows at random count as wrong too.
         not_judged: Why the labels could not be judged, or None if they were.
         redundant: The attributes that add nothing. Each has its `column`, its `kind` ('constant',
             'copy' or 'determined'), and the other column as `by`.
@@ -69,14 +69,12 @@ class Audit(Tabular):
                 str(it.row),
                 label(it.label),
                 label(it.likely),
-                percent(min(it.score, 0.999)),
+                f"{it.score:.2f}",
                 listing(it.similar),
             ]
             for it in self.suspects[:most]
         ]
-        return TextTable(
-            ["row", str(self.target), "likelier", "chance of error", "similar rows"], rows
-        )
+        return TextTable(["row", str(self.target), "likelier", "score", "similar rows"], rows)
 
     def sections(self, most: int | None = None) -> list[Summary]:
         """Put each kind of finding into words.
@@ -105,12 +103,16 @@ class Audit(Tabular):
         if not self.not_judged:
             rate = "There is too little evidence that any label is wrong; these are the oddest."
             if self.error_rate is not None:
-                rate = f"About {percent(self.error_rate)} of the labels look wrong."
-            advice = "A suspect may be a true exception, so check it at the source."
-            parts = [f"{rate} {advice}", self._grid(most), *hidden(self.suspects)]
+                rate = f"About {percent(self.error_rate)} of the labels are wrong or unexplained."
+            advice = "The score estimates the chance of an error; a row may be a true exception."
+            parts: list[TextTable | str] = [
+                f"{rate} {advice}",
+                self._grid(most),
+                *hidden(self.suspects),
+            ]
             labels = Summary(
                 f"Suspect labels: {len(self.suspects) or 'none'}", parts * bool(self.suspects)
-            )  # type: ignore[arg-type]
+            )
         columns = [
             [it.column, f"{_KINDS[it.kind]} {it.by or ''}".strip()] for it in self.redundant[:most]
         ]

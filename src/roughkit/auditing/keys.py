@@ -189,7 +189,7 @@ def find_keys(
     Examples:
         >>> import roughkit as rk
         >>> rk.find_keys(rk.examples.golf()).keys[0]
-        ['outlook', 'temperature', 'wind']
+        ['outlook', 'temperature', 'humidity', 'wind']
     """
     limits = Limits(LISTED if limit is None else limit, time_limit)
     with threads(jobs):

@@ -46,8 +46,10 @@ def find_redundant(columns: Sequence[Column], rows: Integers) -> list[Redundancy
         elif (first := originals.setdefault(pattern, a)) != a:
             found[a] = Redundancy(column.name, "copy", columns[first].name)
     left = np.array([a for a in range(len(columns)) if a not in found], np.int64)
-    for done, a in enumerate(left[np.argsort(sizes[left], kind="stable")].tolist()):
-        report("Comparing columns", done, len(left))
+    can_tell = (len(rows) - sizes[left]) * surprise[left].max(initial=0) >= needed
+    hopeful = left[can_tell & (sizes[left] > sizes[left].min(initial=len(rows)))]
+    for done, a in enumerate(hopeful[np.argsort(sizes[hopeful], kind="stable")].tolist()):
+        report("Comparing columns", done, len(hopeful))
         is_possible = (sizes[left] < sizes[a]) & ((len(rows) - sizes[a]) * surprise[left] >= needed)
         for b in _determined(codes, a, left[is_possible]):
             found.setdefault(b, Redundancy(columns[b].name, "determined", columns[a].name))

@@ -54,7 +54,9 @@ def run(
                 data, chosen, sample=draws, epsilon=epsilon, seed=seed, **vars(limits)
             )
         items = [int(it[1:]) if re.fullmatch(r"#\d+", it) else it for it in options.split(order)]
-        return rk.Bireducts([rk.find_bireduct(data, items, chosen)], 1, True, False, len(data), {})
+        return rk.Bireducts(
+            [rk.find_bireduct(data, items, chosen)], 1, True, False, len(data), dict
+        )
 
     def work() -> Summarized:
         chosen, data = model.build(), table.read(file)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # everything else is imported once signals are handled
 COMMANDS = {
     "demo": "Reduce a generated clinical table.",
     "inspect": "Show how a file is read.",
+    "audit": "Find wrong labels, contradictions, duplicates and redundant columns.",
+    "keys": "List what identifies a row, or what determines each column.",
     "reduce": "Choose columns that lose nothing about these rows.",
     "select": "Choose columns that predict new rows as well as all do.",
     "tradeoff": "Predict new rows with fewer or cheaper columns, at some loss.",

@@ -15,7 +15,7 @@ FLAGS = frozenset(
     shortest similar sweep target time_limit tolerances type not_na ordinal skip_lines no_group
     weights max_rules max_conditions min_support test error losses class_weight explain
     method budget estimator details increasing decreasing inconsistency
-    fuzzy scale implicator search""".split()  # noqa: SIM905
+    fuzzy scale implicator search dependencies""".split()  # noqa: SIM905
 )
 _CALLS = {
     "to_dict()": "--json",

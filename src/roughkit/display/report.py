@@ -2,13 +2,14 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from functools import partial
-from importlib import resources
 from typing import Any
 
 import jinja2
 
 from roughkit import __version__
+from roughkit.auditing.audit import Audit
 from roughkit.data.table import Table, column_overview
 from roughkit.display import wording
 from roughkit.display.flags import with_flags
@@ -25,7 +26,7 @@ from roughkit.selection.groups import with_groups
 from roughkit.selection.select import Selection
 from roughkit.selection.tradeoff import Tradeoff
 from roughkit.summary import Summarized, Summary, TextTable, counted
-from roughkit.text import printable
+from roughkit.text import Cell, printable
 from roughkit.workflows.findings import Findings, gather
 from roughkit.workflows.substitutes import inseparable_rows, substitutes
 
@@ -35,7 +36,7 @@ _MOST_ROWS_WITH_VALUES = 20
 
 def report_html(
     table: Table,
-    reduct: Reduct | Selection | Tradeoff,
+    reduct: Reduct | Selection | Tradeoff | Audit,
     model: Model | None = None,
     *,
     checks: tuple[Summarized | None, ...] = (),
@@ -45,17 +46,19 @@ def report_html(
     values: bool = False,
     seed: int = 0,
 ) -> str:
-    """Build a self-contained HTML report on a reduct, a selection or a trade-off.
+    """Build a self-contained HTML report on a reduct, a selection, a trade-off or an audit.
 
     The page first says which attributes to keep, what that costs in held-out accuracy, and what to
     be careful of. A reduct stands beside the selection, since only that is meant for new rows. Then
     come the scores of smaller sets, the attributes that could stand in and predict as well, the
     evidence for each attribute, and the method. The page needs no network. It can show row numbers,
-    class names, radii and cuts, but shows the values in a row only if `values` is set.
+    class names, radii and cuts, but shows the values in a row only if `values` is set. The page
+    of an audit lists its findings, with the labels of the suspect rows.
 
     Args:
         table: The table in which the result was found.
-        reduct: The result of `find_reduct`, `shortest_reduct`, `select_attributes` or `tradeoff`.
+        reduct: The result of `find_reduct`, `shortest_reduct`, `select_attributes`, `tradeoff` or
+            `audit`.
         model: The model under which it was found. The default is `Model()`.
         checks: Further results for the section on method, such as that of `cross_validate`. That of
             `assess` is worked into the text. Entries that are None are skipped.
@@ -92,6 +95,22 @@ def report_html(
         True
     """
     check_seed(seed)
+    if isinstance(reduct, Audit):
+        refuse_options(
+            "does not apply to an audit", model=model, checks=checks or None, group=group
+        )
+        suspects = [it.row for it in reduct.suspects[:_MOST_ROWS_WITH_VALUES]]
+        return _page(
+            "audit.html",
+            table,
+            name,
+            command,
+            values,
+            rows=counted(reduct.rows, "row"),
+            sections=reduct.sections(),
+            is_judged=not reduct.not_judged,
+            cells=values and _cells(table, table.attributes, suspects),
+        )
     result, model = reduct, model or Model()
     refuse_options("does not apply to a report", fuzzy=model.fuzzy)
     assessment = next((it for it in checks if isinstance(it, Assessment)), None)
@@ -116,22 +135,35 @@ def report_html(
             problem = Problem(table, model, result.preserve if is_named else None, result.epsilon)
             parts |= _on_reduct(result, problem, found, assessment, values)
             swaps = substitutes(problem, result.attributes) if is_named and not found else swaps
-    columns = column_overview(table)
-    shown = slice(None if values else -1)
-    template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=partial(_finalize, bool(command)),
-    )
-    return environment.from_string(template).render(
-        name=name,
+    return _page(
+        "report.html",
+        table,
+        name,
+        command,
+        values,
         found=found,
         checks=[it.summary() for it in checks if it and it is not assessment],
         stand_ins=TextTable(
             ["kept column", "could be replaced by"],
             [[kept, ", ".join(others)] for kept, others in swaps.items() if others],
         ),
+        **parts,
+    )
+
+
+def _page(
+    template: str, table: Table, name: str, command: str | None, values: bool, **parts: Any
+) -> str:
+    """Fill a template with its own parts, and with those that end every page."""
+    columns, shown = column_overview(table), slice(None if values else -1)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("roughkit", "display"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=partial(_finalize, bool(command)),
+    )
+    return environment.get_template(template).render(
+        name=name,
         columns=TextTable(columns.header[shown], [row[shown] for row in columns.rows]),
         notes=[note for note in table.notes if values or not _QUOTES_CELLS.search(note)],
         hidden_notes=0 if values else len(list(filter(_QUOTES_CELLS.search, table.notes))),
@@ -183,20 +215,21 @@ def _on_reduct(
         "answer": Summary("", wording.on_reduct(reduct, assessment)).shown(None),
         "doubtful": ", ".join(map(str, doubtful)),
         "doubtful_count": counted(len(doubtful), "row"),
-        "doubtful_values": values and _cells(table, reduct, doubtful[:_MOST_ROWS_WITH_VALUES]),
+        "doubtful_values": values
+        and _cells(table, reduct.attributes, doubtful[:_MOST_ROWS_WITH_VALUES]),
     }
 
 
 def _finalize(by_command: bool, value: Any) -> Any:
     """Make a template's string printable, and name options as flags if a command made the page."""
-    if type(value) is not str:
+    if type(value) not in (str, Cell):
         return value
     return printable(with_flags(value) if by_command else value)
 
 
-def _cells(table: Table, reduct: Reduct, rows: list[int]) -> TextTable:
-    """A table of the reduct's attributes and the decision, for some row numbers."""
-    names = [*reduct.attributes, *filter(None, [table.target])]
+def _cells(table: Table, attributes: Sequence[str], rows: list[int]) -> TextTable:
+    """A table of some attributes and the decision, for some row numbers."""
+    names = [*attributes, *filter(None, [table.target])]
     columns = [table.column(name).cells(table.objects.searchsorted(rows)) for name in names]
     lines = [
         ["" if it is None else str(it) for it in line] for line in zip(rows, *columns, strict=True)

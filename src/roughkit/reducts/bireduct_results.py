@@ -1,16 +1,19 @@
 """A bireduct, and a collection of them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from roughkit._engine import merge_rows
 from roughkit.arrays import Integers
 from roughkit.data.table import Table
 from roughkit.errors import listing
+from roughkit.execution import threads
 from roughkit.limits import Limits, OutOfTimeError
+from roughkit.measures.suspects import judge_labels
 from roughkit.summary import (
     Summarized,
     Summary,
@@ -19,10 +22,13 @@ from roughkit.summary import (
     check_tabulated,
     counted,
     percent,
+    plain,
 )
 from roughkit.text import in_braces
 
 _SHOWN = 15
+_SMALL_CLASS = 2 / 3
+"""A class is small if it has less than this share of the rows of the largest."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -92,8 +98,6 @@ class Bireducts(Tabular):
         complete: Whether the search or the draws ran to the end; False if a limit stopped them.
         sampled: Whether they were drawn at random, so that others may exist.
         rows: The number of rows in the table.
-        left_out: Each row that more than half of the bireducts leave out, with that share, highest
-            first. Repeated draws count each time. Such rows may be noise or mislabelled.
 
     Examples:
         >>> import roughkit as rk
@@ -108,7 +112,25 @@ class Bireducts(Tabular):
     complete: bool
     sampled: bool
     rows: int
-    left_out: dict[int, float]
+    _left_out: Callable[[], dict[int, float]] = field(compare=False)
+
+    @cached_property
+    def left_out(self) -> dict[int, float]:
+        """Each row that more than half of the bireducts leave out, with that share, highest first.
+
+        Such rows may be noise or mislabelled. Repeated draws count each time. Bireducts give up the
+        rows of a small class first, so those count only if `audit` suspects them too.
+        """
+        return self._left_out()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Convert the result to values that JSON can hold.
+
+        Returns:
+            One entry per field, and `left_out`.
+        """
+        names = "bireducts", "count", "complete", "sampled", "rows", "left_out"
+        return {name: plain(getattr(self, name)) for name in names}
 
     def __len__(self) -> int:
         return self.count
@@ -179,13 +201,30 @@ def collect(table: Table, found: Iterable[Bireduct], limits: Limits, *, sampled:
         columns = [places[name] for name in it.attributes]
         return len(columns), columns, -len(it.rows), it.rows.astype(">u4").tobytes()
 
-    rare = table.objects[2 * times_in[table.objects] < total]
-    rare = rare[np.argsort(times_in[rare], kind="stable")]
     return Bireducts(
         bireducts=sorted(distinct, key=rank),
         count=len(distinct),
         complete=complete,
         sampled=sampled,
         rows=len(table),
-        left_out={int(row): 1 - int(times_in[row]) / total for row in rare},
+        _left_out=partial(_mostly_left_out, table, times_in[table.objects], total),
+    )
+
+
+def _mostly_left_out(table: Table, times_in: Integers, total: int) -> dict[int, float]:
+    is_out, decision = 2 * times_in < total, table.decision
+    if decision and not decision.numeric:
+        is_small = (decision.counts < _SMALL_CLASS * decision.counts.max())[decision.codes]
+        if (is_out & is_small).any():
+            with threads():
+                judged = judge_labels(table, merge_rows(table, decision).by_content(), 0)
+            is_out &= ~is_small | np.isin(table.objects, [it.row for it in judged.suspects])
+    places = np.flatnonzero(is_out)
+    places = places[np.argsort(times_in[places], kind="stable")]
+    return dict(
+        zip(
+            table.objects[places].tolist(),
+            (1 - times_in[places] / max(1, total)).tolist(),
+            strict=True,
+        )
     )

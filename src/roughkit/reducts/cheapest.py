@@ -1,5 +1,6 @@
 """The shortest or cheapest reduct, by integer programming with lazily added constraints."""
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -26,6 +27,7 @@ _SETS_PER_ROUND = 100
 _LARGEST_PRICE = 2**30
 """Up to this total, the rounding error of the solver's sums is far below 1."""
 _SOLVER_ERROR = 0.1
+_FEW_ROWS, _FEWEST_BATCHES, _ROWS_PER_BATCH, _ROUNDED = 100, 6, 500, 1 + 1e-9
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -194,7 +196,34 @@ class _Search:
     def cost(self, attributes: Iterable[int]) -> Fraction:
         return sum((self._prices[a] for a in attributes), Fraction(0))
 
+    def _enumerate(self) -> bool:
+        """Try to list the reducts that cost no more than the best, which is often quicker.
+
+        It gives up after some work that grows with the table, and returns whether it finished.
+        """
+        problem, size = self._problem, len(self._problem.empty)
+        if (
+            not problem.has_determinants
+            or size < _FEW_ROWS
+            or self._required
+            or not all(self._prices)
+        ):
+            return False
+        ceiling = self.cost(self.best) or 1
+        shares = np.array([float(min(it / ceiling, Fraction(2))) for it in self._prices])
+        batches = problem.determinants().of_classes(shares, _ROUNDED)
+        for batch in itertools.islice(batches, _FEWEST_BATCHES + size // _ROWS_PER_BATCH):
+            costs = batch.flags() @ shares
+            cheapest = batch[costs <= costs.min(initial=1) * _ROUNDED].in_order()
+            if len(set(self._prices)) == 1:
+                cheapest = cheapest[:1]
+            self.best = min([self.best, *cheapest], key=lambda it: (self.cost(it), it))
+        return next(batches, None) is None
+
     def run(self) -> None:
+        if self._enumerate():
+            self.bound = self.cost(self.best)
+            return
         if (
             sets := quick_sets(self._problem.guarded.fitted, self._problem.guarded_rows)
         ) is not None:

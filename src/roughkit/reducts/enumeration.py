@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit._engine import Conflicts, Determinants, SetFamily, minimal_hitting_sets, quick_sets
+from roughkit._engine import Conflicts, SetFamily, minimal_hitting_sets, quick_sets
 from roughkit.arrays import NONE, Integers, Mask
 from roughkit.data.table import Table
 from roughkit.errors import listing
@@ -20,7 +20,7 @@ from roughkit.summary import Summary, Tabular, TextTable, counted, percent
 from roughkit.text import in_braces
 
 _MOST_DRAWN = 1 << 16
-_SHOWN, _FEW_ROWS = 20, 0
+_SHOWN = 20
 
 
 def all_reducts(
@@ -273,9 +273,8 @@ def in_order(batches: Sequence[SetFamily], names: Sequence[str]) -> list[list[st
 
 def _batches(problem: PairProblem) -> Iterator[SetFamily]:
     """All reducts of a problem, in batches."""
-    if problem.empty.is_partition and not problem.is_local and len(problem.empty) > _FEW_ROWS:
-        keeps_boundary = problem.criterion.name == "discernibility"
-        yield from Determinants.of(problem.fitted, keeps_boundary=keeps_boundary).of_classes()
+    if problem.has_determinants:
+        yield from problem.determinants().of_classes()
         return
     width, sets = len(problem.attributes), quick_sets(problem.guarded.fitted, problem.guarded_rows)
     if sets is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from roughkit._engine import Conflicts, TableGranulation, fit_model
+from roughkit._engine import Conflicts, Determinants, TableGranulation, fit_model
 from roughkit.approximation.given import OwnGranules, fit_granules
 from roughkit.approximation.universe import Levels, Universe
 from roughkit.arrays import Floats, Integers
@@ -167,7 +167,7 @@ class PairProblem(Problem):
             )
         (model or Model()).check_per_attribute("work with discernibility sets")
         super().__init__(table, model, preserve)
-        self.is_local = object is not None
+        self.has_determinants = self.empty.is_partition and object is None
         self._object = None if object is None else Universe(table.objects).positions([object])
 
     @cached_property
@@ -186,3 +186,7 @@ class PairProblem(Problem):
     def conflicts(self, pairs: int = 0) -> Conflicts:
         """The conflicts under no attribute, drawn at least `pairs` at a time."""
         return Conflicts.of(self.guarded, self.guarded_rows, pairs)
+
+    def determinants(self) -> Determinants:
+        """The search that refines partitions, for a problem that `has_determinants`."""
+        return Determinants.of(self.fitted, keeps_boundary=self.criterion.name == "discernibility")

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from roughkit.arrays import Array, Floats, Integers
+from roughkit.data.binning import bin_columns
 from roughkit.data.column import Column
 from roughkit.errors import listing
-from roughkit.selection.bins import bin_columns
 from roughkit.selection.evidence import RISK, Evidence
 
 LEAK_SHARE = 0.8

@@ -6,12 +6,12 @@ from roughkit._engine import merge_rows
 from roughkit.arrays import Array, Floats, Integers
 from roughkit.classifiers.folds import Split, assign_folds
 from roughkit.classifiers.predictor import without_resampling
+from roughkit.data.binning import MOST_LEVELS, bin_columns
 from roughkit.data.column import Column
 from roughkit.data.scale import standardized
 from roughkit.errors import InputError
 from roughkit.relations.model import Model
 from roughkit.relations.options import ColumnOptions
-from roughkit.selection.bins import MOST_LEVELS, bin_columns
 from roughkit.selection.groups import Grouped
 
 MOST_ROWS, MOST_CLASSES = 100_000, 100

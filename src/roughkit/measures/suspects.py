@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roughkit.arrays import Array, Codes, Floats, Integers
-from roughkit.auditing.forest import Cells, Forest
+from roughkit.data.binning import bin_columns
 from roughkit.data.table import Table
 from roughkit.machine import check_memory
-from roughkit.selection.bins import bin_columns
+from roughkit.measures.forest import Cells, Forest
 
 MOST_CLASSES, FEWEST_IN_CLASS, LOWEST_SCORE = 256, 3, 0.15
 _BINS, _CELLS_AT_ONCE, _SIMILAR = 128, 1 << 22, 3
 _TREE_ROWS, _FEWEST_TREES, _MOST_TREES, _MANY_ROWS = 500_000, 16, 200, 10_000
-_FITTED_CELLS, _FLOOR = 100_000, 0.01
+_MOST_FITTED, _FITTED_CELLS, _FLOOR = 30_000, 100_000, 0.01
 _LEAST_RATE, _MOST_RATE = 1e-9, 0.45
 _CLEAR_GAIN = 3.0
 """A rise of the log-likelihood by one parameter that chance gives in under 1% of the tables."""
@@ -55,7 +55,7 @@ def judge_labels(table: Table, order: Integers, seed: int) -> Judgement:
     logs, leaves = _held_out_logs(cells, seed)
     classes = cells.classes
     noisy, clean = (_Fit.of(logs, classes, can_err=it) for it in (True, False))
-    if noisy.gain < 2 * _CLEAR_GAIN:
+    if noisy.gain < _CLEAR_GAIN:
         return unclear
     is_noisy, truth = noisy.gain - clean.gain > _CLEAR_GAIN, _true_shares(logs, noisy.parameters)
     scores, likely = _scores(truth, classes, noisy.rate)
@@ -98,10 +98,10 @@ def _held_out_logs(cells: Cells, seed: int) -> tuple[Floats, Codes]:
     trees = int(np.clip(_TREE_ROWS // size, _FEWEST_TREES, _MOST_TREES)) // 4 * 4
     folds, few = 2 if size > _MANY_ROWS else 4, math.isqrt(width)
     near, leaves = Forest(trees, folds, few + 1, 3, 2.0, 2 * seed).held_out_shares(cells)
-    seeking = Forest(
-        trees, folds, min(2 * width, 8 * few), 6 + size // _MANY_ROWS * 2, 12.0, 2 * seed + 1
-    )
-    return np.log(np.array([near, seeking.held_out_shares(cells)[0]]) + _FLOOR), leaves
+    scale = 1 + (size > 2 * _MANY_ROWS)
+    seeking = Forest(trees, folds, min(2 * width, 8 * few), 6 * scale, 12.0 * scale, 2 * seed + 1)
+    by_class = np.array([near.T, seeking.held_out_shares(cells)[0].T], order="C")
+    return np.log(by_class + _FLOOR).transpose(0, 2, 1), leaves  # sums over classes are then fast
 
 
 def _true_shares(logs: Floats, parameters: Floats) -> Floats:
@@ -125,7 +125,7 @@ class _Fit(NamedTuple):
         from scipy.optimize import minimize
 
         forests, size, count = logs.shape
-        size = min(size, max(_FITTED_CELLS // count, 50 * count))
+        size = min(size, _MOST_FITTED, max(_FITTED_CELLS // count, 50 * count))
         logs, classes, rows = logs[:, :size], classes[:size], np.arange(size)
         centre = np.repeat([1.0, 0.0], [forests, count])
         firmness = np.repeat([0.1, 0.25], [forests, count])

@@ -5,7 +5,7 @@ leaf is a granule, and its shares are smoothed towards those of its parent.
 """
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,9 +82,10 @@ class _Scratch(NamedTuple):
 
 
 @inline
-def _below(state: int, count: int) -> int:
+def _below(state: Any, count: int) -> int:
     """A pseudo-random number from 0 up to `count`, which is excluded."""
-    return np.int64((scramble(state) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32))
+    scaled = (scramble(state) >> np.uint64(32)) * np.uint64(count) >> np.uint64(32)
+    return np.int64(scaled)  # type: ignore[return-value]
 
 
 @inline
@@ -110,7 +111,7 @@ def _divide(
 
 @inline
 def _choose(
-    cells: Cells, scratch: _Scratch, size: int, tries: int, state: int
+    cells: Cells, scratch: _Scratch, size: int, tries: int, state: Any
 ) -> tuple[int, np.uint8, np.uint8]:
     """The purest of some random splits of the `size` rated rows, by Gini's index.
 
@@ -142,7 +143,7 @@ def _choose(
                 far += (total[k] - left[k]) * (total[k] - left[k])
             purity = near / inside + far / (size - inside)
             if purity > best:
-                best, choice = purity, (a, low, span)  # type: ignore[assignment]
+                best, choice = purity, (a, low, span)
             found += 1
             if found == tries:
                 break
@@ -160,7 +161,7 @@ def _hold_out(forest: Forest, tree: int, scratch: _Scratch) -> int:
     folds = max(forest.folds, len(rows) // _MOST_TRAINING_ROWS)
     training = held = 0
     for x in range(len(rows)):
-        is_own = _below(state + x, folds) == tree % forest.folds  # type: ignore[arg-type]
+        is_own = _below(state + x, folds) == tree % forest.folds
         is_training = is_own if folds > forest.folds else not is_own
         rows[training] = spare[held] = x
         training, held = training + is_training, held + (not is_training)
