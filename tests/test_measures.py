@@ -227,7 +227,7 @@ def test_commands(cli, write):
         "candidates"
     ] == ["a", "b"]
     assert "from 0 to 1" in cli.refusal("measure", path, "--membership", "a")
-    assert "--preserve boundary" in cli.refusal("reduce", path, "--concept", "yes")
+    assert "--preserve boundary" in cli.refusal("reduce", path, "--concept", "p")
     assert "nearest pairs" in cli.text("measure", path, "--pairs")
 
 

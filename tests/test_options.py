@@ -156,6 +156,7 @@ def test_every_flag_is_honoured_or_refused(cli, folder, monkeypatch, command, mo
 SAME_RESULT = {
     ("reduce", "t.csv --preserve granules --concept p"): {"levels"},  # a class has no degrees
     ("inspect", "t.parquet"): {"keep-case"},
+    ("keys", "t.csv"): {"decimal", "nominal"},  # each number here is written in one way
     ("inspect", "t.arff"): {"keep-case"},
     ("bireducts", "t.csv --gamma"): {"all"},
     # No identifier repeats here; see test_verdicts.py. The seed is only for folds.

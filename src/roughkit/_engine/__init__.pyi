@@ -3,6 +3,7 @@ from .back_ends import fit_model as fit_model
 from .back_ends import relation_of_flags as relation_of_flags
 from .back_ends import relation_of_pairs as relation_of_pairs
 from .bits import SetFamily as SetFamily
+from .class_sums import sums_by_class as sums_by_class
 from .cones import DominanceModel as DominanceModel
 from .cones import Side as Side
 from .conflicts import Conflicts as Conflicts

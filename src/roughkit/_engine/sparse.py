@@ -1,6 +1,6 @@
 """A relation held as a sparse matrix, in memory proportional to its pairs."""
 
-from collections.abc import Callable
+import itertools
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.sparse import csgraph
 
 from roughkit._engine import bits
 from roughkit._engine.granulation import Granulation
-from roughkit.arrays import Array, Floats, Integers, Mask, Words
+from roughkit.arrays import Array, Codes, Floats, Integers, Mask, Words
+from roughkit.compiler import kernel
 from roughkit.execution import parallel_map
 from roughkit.machine import check_memory
 from roughkit.relations.operators import Operator
@@ -17,8 +18,7 @@ from roughkit.relations.operators import Operator
 _PRODUCTS_AT_ONCE = 1 << 21
 _BYTES_PER_PAIR = 12
 
-Rule = Callable[[Integers, Integers, Array], Mask]
-"""Given x, y and the number of paths between them, whether to keep the pair."""
+_OBJECT, _PATHS, _FILLED = range(3)
 
 
 class SparseMatrix(Granulation):
@@ -104,16 +104,21 @@ class SparseMatrix(Granulation):
     def common(self) -> SparseMatrix:
         """For each x, the intersection of the sets that hold x; empty if none does."""
         holders = self.transposed()
-        sizes = holders._sizes()
-        return holders._product(self, lambda x, _, shared: shared == sizes[x])
+        return holders._product(self, holders._sizes())
 
     def equal(self) -> SparseMatrix:
-        """For each x, the y whose set equals that of x."""
-        sizes = self._sizes()
-        same = self._product(
-            self.transposed(), lambda x, y, shared: (shared == sizes[x]) & (shared == sizes[y])
-        )
-        return same | self._all_pairs(sizes == 0, sizes == 0)
+        """For each x, the y whose set equals that of x. The sets are grouped by a hash."""
+        matrix = self.matrix
+        for attempt in itertools.count():
+            keys = np.random.default_rng(attempt).integers(2**64, size=len(self), dtype=np.uint64)
+            sums = np.concatenate((keys[:1] * 0, keys.take(matrix.indices).cumsum()))
+            _, firsts, labels = np.unique(np.diff(sums[matrix.indptr]), True, True)
+            copies = np.flatnonzero(firsts[labels] != np.arange(len(self)))
+            if not (matrix[copies] != matrix[firsts[labels[copies]]]).nnz:
+                break
+        _check_pairs(int(np.bincount(labels)[labels].sum()), "so many neighborhoods are equal")
+        blocks = self.from_pairs(np.arange(len(self)), labels, len(self))
+        return SparseMatrix(blocks.matrix @ blocks.transposed().matrix)
 
     def overlapping(self, operator: Operator) -> SparseMatrix:
         """For each x, the y whose set has `operator.needed` of its members in that of x."""
@@ -121,7 +126,7 @@ class SparseMatrix(Granulation):
             return self.then(self.transposed())
         needed = operator.needed(self._sizes())
         empty = self._all_pairs(np.ones(len(self), bool), needed == 0)
-        return self._product(self.transposed(), lambda _, y, shared: shared >= needed[y]) | empty
+        return self._product(self.transposed(), needed).transposed() | empty
 
     def _sizes(self) -> Integers:
         return np.diff(self.matrix.indptr).astype(np.int64)
@@ -130,19 +135,24 @@ class SparseMatrix(Granulation):
         _check_pairs(int(xs.sum()) * int(ys.sum()), "its empty neighborhoods match so many others")
         return SparseMatrix(sparse.csr_array(xs[:, None]) @ sparse.csr_array(ys[None]))
 
-    def _product(self, other: SparseMatrix, rule: Rule | None) -> SparseMatrix:
-        """The pairs in the composition with `other` that pass `rule`, a few lines at a time."""
-        right = other.matrix.astype(np.int32) if rule else other.matrix
+    def _product(self, other: SparseMatrix, needed: Integers | None) -> SparseMatrix:
+        """The composition with `other`, or its pairs (x, y) that have needed[x] paths or more."""
+        paths = self.weigh(other._sizes()).astype(np.int64)
+        right = other.matrix.indptr.astype(np.int64), other.matrix.indices.astype(np.int32)
 
         def multiply(xs: Integers) -> Any:
-            paths = self.matrix[xs].astype(right.dtype) @ right
-            if rule:
-                paths.data = rule(np.repeat(xs, np.diff(paths.indptr)), paths.indices, paths.data)
-                paths.eliminate_zeros()
-                paths = paths.copy()  # lets go of the space of the pairs that failed
-            return paths
+            left = self.matrix[xs]
+            if needed is None:
+                return left @ other.matrix
+            reached = np.minimum(paths[xs], len(self))
+            slots = np.full((2 << int(reached.max(initial=1)).bit_length(), 3), -1, np.int32)
+            starts, found = np.zeros(len(xs) + 1, np.int64), np.empty(reached.sum(), np.int32)
+            own = left.indptr.astype(np.int64), left.indices.astype(np.int32)
+            _count_paths(*own, *right, needed[xs], reached, slots, starts, found)
+            entries = np.ones(starts[-1], bool), found[: starts[-1]].copy(), starts
+            return sparse.csr_array(entries, shape=left.shape)
 
-        work = np.cumsum(self.weigh(other._sizes()))
+        work = np.cumsum(paths)
         if work[-1] > _PRODUCTS_AT_ONCE:
             sample = np.linspace(0, len(self) - 1, 32).astype(np.int64)
             _check_pairs(
@@ -155,3 +165,43 @@ class SparseMatrix(Granulation):
 
 def _check_pairs(pairs: int, cause: str) -> None:
     check_memory(pairs * _BYTES_PER_PAIR, f"a space of about {pairs:,} pairs", cause)
+
+
+@kernel
+def _count_paths(
+    left_starts: Integers,
+    left: Codes,
+    right_starts: Integers,
+    right: Codes,
+    needed: Integers,
+    reached: Integers,
+    slots: Codes,
+    starts: Integers,
+    found: Codes,
+) -> None:
+    """List in found[starts[i] : starts[i + 1]] the ends of needed[i] or more paths from line i.
+
+    A path takes one step in each of two CSR matrices. At most reached[i] objects are ends. They are
+    counted in a hash table that is small enough for the cache: `slots`, which starts as -1 and has
+    a power of two of lines, more than twice any `reached`.
+    """
+    for i in range(len(needed)):
+        wrap, filled, end = 15 if len(slots) > 16 else len(slots) - 1, 0, starts[i]
+        while wrap < 2 * reached[i]:
+            wrap = 2 * wrap + 1
+        for step in left[left_starts[i] : left_starts[i + 1]]:
+            for y in right[right_starts[step] : right_starts[step + 1]]:
+                slot = np.uint64(y * 0x9E3779B1 >> 12 & wrap)
+                while slots[slot, _OBJECT] >= 0 and slots[slot, _OBJECT] != y:
+                    slot = np.uint64(np.int64(slot) + 1 & wrap)
+                slots[filled, _FILLED] = slot
+                filled += slots[slot, _OBJECT] < 0
+                slots[slot, _OBJECT] = y
+                slots[slot, _PATHS] += 1
+        for k in range(filled):
+            own = slots[slots[k, _FILLED]]
+            if own[_PATHS] + 1 >= needed[i]:
+                found[end] = own[_OBJECT]
+                end += 1
+            own[_OBJECT] = own[_PATHS] = -1
+        starts[i + 1] = end

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from roughkit.arrays import Floats
 from roughkit.classifiers.predictor import NO_PREDICTION, Predictor, without_resampling
@@ -19,6 +18,7 @@ from roughkit.text import printable
 
 NEIGHBOURS = 5
 _DISTANCES_AT_ONCE = 1 << 20
+_MOST_LINES = 1024  # so that adding the number of a line rounds no two distances together
 
 
 class Neighbours(NamedTuple):
@@ -61,14 +61,8 @@ class NearestGranules(Predictor):
         self._classes = np.eye(len(decision.values))[decision.codes - 1]
         if table.relative_weights is not None:
             self._classes *= table.relative_weights[:, None]
-        granules = self._granules(self._gower.points)
+        granules = self._gower.nearest(self._gower.points, granule_size)
         self._holders, self._sizes = granules.T.tocsr(), granules.sum(axis=1)
-
-    def _granules(self, points: Floats) -> Any:
-        """A sparse 0/1 matrix that marks, for each point, the training rows in its granule."""
-        return sparse.vstack(
-            self._gower.nearest(points, self._size, sparse.csr_array), "csr"
-        ).astype(np.int32)
 
     def _within_reach(self, matrix: Floats) -> Floats:
         """Scale new rows, and move each number to within a standard deviation of a training value.
@@ -84,19 +78,26 @@ class NearestGranules(Predictor):
 
     def _probabilities(self, rows: Rows) -> Floats:
         """For rows aligned with `columns`, each class's share of the neighbours' weighted votes."""
-        granules, place = self._granules(self._within_reach(rows.matrix())), self._neighbours - 1
+        granules = self._gower.nearest(self._within_reach(rows.matrix()), self._size)
+        sizes = granules.sum(axis=1)
 
         def vote(part: slice) -> Floats:
-            shared = (granules[part] @ self._holders).toarray()
-            unions = granules[part].sum(axis=1)[:, None] + self._sizes - shared
-            distances = 1 - shared / unions  # the relative granule distance
-            is_near = distances <= np.partition(distances, place, axis=1)[:, [place]]
-            votes = sparse.csr_array(is_near * (1 - distances) ** 2) @ self._classes
+            shared = granules[part] @ self._holders  # granules that share nothing have no vote
+            counts = np.diff(shared.indptr)
+            lines = np.arange(len(counts)).repeat(counts)
+            likeness = shared.data / (
+                sizes[part][lines] + self._sizes[shared.indices] - shared.data
+            )
+            keys = 2 * lines - likeness  # the relative granule distance, apart for each line
+            limits = np.sort(keys)[shared.indptr[:-1] + np.minimum(counts, self._neighbours) - 1]
+            shared.data = (keys <= limits[lines]) * likeness**2
+            shared.eliminate_zeros()
+            votes = shared @ self._classes
             return votes / votes.sum(axis=1, keepdims=True)
 
-        size = len(self._sizes)
-        longest = max(1, _DISTANCES_AT_ONCE // size)
-        return np.concatenate(map_slices(vote, rows.size, 20 * size, longest=longest))
+        pairs = min(len(self._sizes), int(sizes.mean() * self._sizes.mean()) + 1)
+        longest = int(np.clip(_DISTANCES_AT_ONCE // pairs, 1, _MOST_LINES))
+        return np.concatenate(map_slices(vote, rows.size, 50 * pairs, longest=longest))
 
     def explanations(self, rows: Rows) -> list[Neighbours]:
         """For rows aligned with `columns`, the prediction and its share of the votes."""

@@ -338,8 +338,8 @@ class RunOptions:
     def show(self, work: Callable[[], Summarized]) -> None:
         """Do some work with a progress bar, and print its result."""
         with (
-            progress(),
             noting(terminal.note),
+            progress(),
             threads(self.jobs),
             using_dask(self.scheduler),
         ):

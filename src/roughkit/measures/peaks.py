@@ -22,6 +22,7 @@ from roughkit.summary import Summary, Tabular, TextTable, counted
 
 TIE = 1e-9
 _DISTANCES_AT_ONCE = 1 << 17  # so that a block of distances stays in the CPU cache
+_FLAGS_AT_ONCE = 1 << 22
 _MOST_CLUSTERS = 50
 _GRANULE_SHARE = 0.1
 _CUTOFF_SHARE = 0.7
@@ -213,7 +214,12 @@ def _granules(table: Table, attributes: Names, model: Model | None) -> SetFamily
         return granulate(table, attributes, model).granulation.family()
     gower = Gower(table.keeping(attributes).attribute_columns(), len(table), squared=True)
     members = max(2, round(min(_GRANULE_SHARE * len(table), 4 * len(table) ** 0.5)))
-    return SetFamily.joined(gower.nearest(gower.points, members, SetFamily.of))
+    nearest, step = (
+        gower.nearest(gower.points, members).astype(bool),
+        1 + _FLAGS_AT_ONCE // len(table),
+    )
+    parts = (nearest[at : at + step].toarray() for at in range(0, len(table), step))
+    return SetFamily.joined(list(map(SetFamily.of, parts)))
 
 
 def _peaks(

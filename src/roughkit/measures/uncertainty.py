@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from roughkit._engine import sums_by_class
 from roughkit.approximation.granulate import TableSpace
 from roughkit.approximation.space import Space
 from roughkit.approximation.universe import Levels, Universe, is_crisp
@@ -215,16 +216,47 @@ def uncertainty(
             theirs, shared = (it.weigh(weights) for it in others)
             overall["space_distance"] = distance_by_masses(weights, sizes, theirs, shared)
         if concept is None and isinstance(space, TableSpace) and space.table.has_classes:
-            overall["classes"] = {
-                label: ConceptMeasures(**measure(rows.astype(float)))
-                for label, rows in space.table.classes().items()
-            }
+            overall["classes"] = _by_class(space, weights, sizes, others, rough_entropy)
     return Uncertainty(
         entropy=max(0.0, math.log2(size) - rough_entropy),
         rough_entropy=rough_entropy,
         granularity=float((sizes * weights).sum()) / size**2,
         **overall,
     )
+
+
+def _by_class(
+    space: TableSpace, weights: Floats, sizes: Array, others: Sequence[Space], rough_entropy: float
+) -> dict[Any, ConceptMeasures]:
+    """What `_measure` gives for each class, from sums that take no pass per class."""
+    decision, size = space.table.required_decision(), len(space)
+    classes = decision.codes - 1
+
+    def total(terms: Array) -> Floats:
+        return np.bincount(classes, weights * terms)
+
+    sums = sums_by_class(space.granulation, classes, weights)
+    roughness = without_rounding(1 - total(~sums.is_boundary) / sums.reached, np.ones(1))
+    pairs = without_rounding(sizes - weights, sizes) @ weights
+    differences = without_rounding(total(sizes - 2 * sums.own) + sums.masses, sums.masses)
+    measures = {
+        "roughness": roughness,
+        "entropy_roughness": roughness * rough_entropy,
+        "fuzziness": 4 * np.maximum(sums.spreads, 0) / size,
+        "fuzzy_granularity": without_rounding(sums.masses - total(weights), sums.masses) / size**2,
+        "information": without_rounding(total(np.full(size, size)) - sums.masses, sums.masses)
+        / size**2,
+        "consistency": 1 - differences / (pairs or np.inf),
+    }
+    if others:
+        theirs, shared = (sums_by_class(it.granulation, classes, weights) for it in others)
+        apart = sums.masses + theirs.masses
+        measures["space_distance"] = without_rounding(apart - 2 * shared.masses, apart) / size**2
+        measures["boundary_distance"] = total(theirs.is_boundary != sums.is_boundary) / size
+    lines = zip(decision.labels(), *(it.tolist() for it in measures.values()), strict=True)
+    return {
+        label: ConceptMeasures(**dict(zip(measures, own, strict=True))) for label, *own in lines
+    }
 
 
 def _measure(

@@ -6,18 +6,20 @@ range for a number and of 0 or 1 for a category.
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from roughkit.arrays import Floats, Integers, Mask, aligned
+from roughkit.arrays import Floats, Integers, aligned
 from roughkit.compiler import ZERO, kernel
 from roughkit.data.aligned import Rows
 from roughkit.data.column import Column
 from roughkit.execution import map_slices
-from roughkit.relations.attribute import SLACK
 from roughkit.relations.distance import MEAN, MEAN_SQUARE, Metric, distances_to_range
 from roughkit.relations.fuzzy import scales_of
 from roughkit.relations.learning import concatenate_values
+from roughkit.relations.tree import Tree
 
 DEVIATIONS = 3.0
 """Numbers this many deviations apart differ as much as two categories do."""
@@ -61,6 +63,7 @@ class Gower:
         """A copy that measures distances to only some rows, with the scaling unchanged."""
         fewer = copy.copy(self)
         fewer.points = self.points.take(rows, axis=1)
+        vars(fewer).pop("_tree", None)
         return fewer
 
     def scaled(self, matrix: Floats) -> Floats:
@@ -102,20 +105,18 @@ class Gower:
             stage=stage,
         )
 
-    def nearest[Part](
-        self, queries: Floats, count: int, store: Callable[[Mask], Part]
-    ) -> list[Part]:
-        """For each query point, find the rows no farther than its `count`-th nearest.
+    @cached_property
+    def _tree(self) -> Tree:
+        return Tree(self.points, self.metric)
 
-        Each block of queries gives a Boolean matrix of shape (queries, rows). The result lists what
-        `store` returns for each.
-        """
-        place = min(count, self.points.shape[1]) - 1
+    def nearest(self, queries: Floats, count: int) -> Any:
+        """For each query point, the rows no farther than its `count`-th nearest, in CSR form."""
+        from scipy import sparse
 
-        def find(_: slice, distances: Floats) -> Part:
-            return store(distances <= np.partition(distances, place, axis=1)[:, [place]] * SLACK)
-
-        return self.by_blocks(queries, find, "Granulating")
+        is_plain = self._is_complete and not np.isnan(queries).any()
+        counts, rows = self._tree.nearest(np.ascontiguousarray(queries.T), count, is_plain=is_plain)
+        entries = np.ones(len(rows), np.int32), rows, np.append(0, np.cumsum(counts))
+        return sparse.csr_array(entries, shape=(len(counts), self.points.shape[1]))
 
 
 def measure_all(metric: Metric, queries: Floats, points: Floats) -> Floats:

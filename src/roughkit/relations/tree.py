@@ -1,13 +1,22 @@
 """A k-d tree for the nearest rows, since SciPy's takes neither categories nor missing values."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 
-from roughkit.arrays import Codes, Floats, Integers
+from roughkit.arrays import NONE, Codes, Floats, Integers
 from roughkit.compiler import inline, kernel
 from roughkit.execution import map_slices
-from roughkit.relations.distance import MEAN, Metric, combined, distances_to_range, gap_on
+from roughkit.relations.attribute import SLACK
+from roughkit.relations.distance import (
+    MEAN,
+    MEAN_SQUARE,
+    Metric,
+    combined,
+    distances_to_range,
+    gap_on,
+)
 
 _LEAF, _MOST_LEVELS = 64, 64
 NO_CONCEPT = -1
@@ -73,12 +82,13 @@ class Tree:
                 edges = extreme(edges[::2], edges[1::2])
         self._nodes = _Nodes(metric, implicator, self.points, boxes, ends)
 
-    def _run(self, queries: Floats, limits: Floats, room: int) -> tuple[int, Pairs]:
+    def _run(self, queries: Floats, limits: Floats, room: int, count: int = 0) -> tuple[int, Pairs]:
         found = Pairs(
             np.zeros(len(queries) + 1, np.int64), np.empty(room, np.int32), np.empty(room)
         )
         scratch = np.empty((3, max(_MOST_LEVELS, 2 * self._leaf))), np.empty(_MOST_LEVELS, np.int64)
-        return _search(self._nodes, queries, limits, *scratch, found), found
+        nearest = count, np.empty(self.points.shape[1] * bool(count))
+        return _search(self._nodes, queries, limits, *scratch, found, *nearest), found
 
     def _cost(self) -> int:
         return self.points.shape[0] * min(self.points.shape[1], 20_000)
@@ -100,6 +110,29 @@ class Tree:
         done, found = self._run(queries, limits, size + min(most, size * len(queries)))
         count = found.starts[done]
         return Pairs(found.starts[: done + 1], found.targets[:count], found.distances[:count])
+
+    def nearest(self, queries: Floats, count: int, *, is_plain: bool) -> tuple[Integers, Integers]:
+        """For each query, the points no farther than its `count`-th nearest, up to rounding.
+
+        Returns how many there are for each, and their original indices, concatenated. `is_plain`
+        says that no value is missing on either side.
+        """
+        tree = copy.copy(self)
+        tree._nodes = self._nodes._replace(metric=self._nodes.metric._replace(is_plain=is_plain))
+        size, counts = self.points.shape[1], np.zeros(len(queries), np.int64)
+
+        def search(part: slice) -> Integers:
+            found, start = [], part.start
+            while left := part.stop - start:
+                own, room = queries[start : part.stop], size + 2 * count * left
+                done, pairs = tree._run(own, np.full(left, np.inf), room, min(count, size))
+                counts[start : start + done] = np.diff(pairs.starts[: done + 1])
+                found.append(self.order[pairs.targets[: pairs.starts[done]]])
+                start += done
+            return np.concatenate(found)
+
+        parts = map_slices(search, len(queries), self._cost(), stage="Granulating")
+        return counts, np.concatenate([NONE, *parts])
 
     def pairs_within(self, limit: float, expected: float) -> tuple[Integers, Codes]:
         """For each point, the number of others within `limit`; and their positions, concatenated.
@@ -150,20 +183,60 @@ def _to_box(tree: _Nodes, query: Floats, node: int) -> float:
     return total
 
 
+@inline
+def _keep_nearest(
+    found: Pairs, first: int, end: int, count: int, slack: float, spare: Floats
+) -> tuple[int, float]:
+    """Of the entries first:end, keep those within `slack` times the `count`-th least distance.
+
+    It returns where they end, and that limit. It selects in `spare`, by Hoare's method.
+    """
+    low, high = 0, end - first - 1
+    for i in range(high + 1):
+        spare[i] = found.distances[first + i]
+    while low < high:
+        pivot, below = spare[(low + high) >> 1], low
+        for i in range(low, high + 1):  # without branches: first the smaller, then the equal
+            spare[i], spare[below] = spare[below], spare[i]
+            below += spare[below] < pivot
+        if count <= below:
+            high = below - 1
+            continue
+        for i in range(below, high + 1):
+            spare[i], spare[below] = spare[below], spare[i]
+            below += spare[below] <= pivot
+        low = below if count > below else high
+    limit, kept = spare[count - 1] * slack, first
+    for i in range(first, end):
+        found.targets[kept], found.distances[kept] = found.targets[i], found.distances[i]
+        kept += found.distances[kept] <= limit
+    return kept, limit
+
+
 @kernel
 def _search(
-    tree: _Nodes, queries: Floats, limits: Floats, scratch: Floats, stack: Integers, found: Pairs
+    tree: _Nodes,
+    queries: Floats,
+    limits: Floats,
+    scratch: Floats,
+    stack: Integers,
+    found: Pairs,
+    count: int,
+    spare: Floats,
 ) -> int:
     """Find the points within each query's limit, and return the number of queries that it did.
 
     It stops before a query if `found` has no room for all points. If `found` has no room at all, it
     lowers each limit to the least distance instead. `scratch` needs three rows as long as the
-    largest leaf, and both it and `stack` need an entry per level of the tree.
+    largest leaf, and both it and `stack` need an entry per level of the tree. With a `count`, only
+    so many nearest points and their ties are kept, and `spare` needs an entry per point.
     """
     metric, implicator, points, _, bounds = tree
     leaves, sums, floors, filled = len(bounds) - 1, scratch[0], scratch[2], 0
     last, is_listing = queries.shape[1] - (implicator != NO_CONCEPT), len(found.targets) > 0
+    slack = SLACK * SLACK if metric.kind == MEAN_SQUARE else SLACK
     for i, query in enumerate(queries):
+        due = filled + count
         if is_listing and filled + points.shape[1] > len(found.targets):
             return i
         limit, waiting, stack[0], floors[0] = limits[i], 1, 1, -1.0
@@ -174,7 +247,7 @@ def _search(
                 continue
             if node < leaves:
                 left, right = _to_box(tree, query, 2 * node), _to_box(tree, query, 2 * node + 1)
-                turn = is_listing or left <= right  # the nearer child goes on top
+                turn = (is_listing and not count) or left <= right  # the nearer child goes on top
                 stack[waiting + turn], stack[waiting + 1 - turn] = 2 * node, 2 * node + 1
                 floors[waiting + turn], floors[waiting + 1 - turn] = left, right
                 waiting += 2
@@ -194,5 +267,10 @@ def _search(
                 filled += totals[j] <= limit
             for j in range(np.uint64(0 if is_listing else end - first)):
                 limit = totals[j] if totals[j] < limit else limit
+            if count and filled >= due:
+                filled, limit = _keep_nearest(found, found.starts[i], filled, count, slack, spare)
+                due = filled + (filled - found.starts[i]) // 2 + 1
+        if count:
+            filled, limit = _keep_nearest(found, found.starts[i], filled, count, slack, spare)
         limits[i], found.starts[i + 1] = limit, filled
     return len(queries)

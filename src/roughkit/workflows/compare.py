@@ -7,15 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from roughkit._engine import TableGranulation
+from roughkit._engine import TableGranulation, sums_by_class
 from roughkit.approximation.granulate import TableSpace, granulate
-from roughkit.approximation.pair import accuracy
 from roughkit.arrays import Array, Integers, without_rounding
 from roughkit.data.table import Table, check_table
 from roughkit.errors import InputError, listing
 from roughkit.execution import map_jobs, threads
 from roughkit.greedy import State, grow
-from roughkit.measures.distances import regions
 from roughkit.reducts.problem import Problem
 from roughkit.reducts.search import minimize, reduce
 from roughkit.relations.model import Model
@@ -208,10 +206,11 @@ def _outcome(
     space = TableSpace.of(problem.full)
     local, accuracies = {}, {}
     if fitted.decision and not fitted.decision.numeric:
-        for own, concept in fitted.table.classes().items():
-            lower, upper = regions(space, concept.astype(float), (0, 1))
-            local[own] = space.objects.total(lower) / space.objects.total(concept)
-            accuracies[own] = accuracy(space.objects, concept, lower, upper)
+        classes, weights = fitted.decision.codes - 1, space.objects.weights
+        sums = sums_by_class(space.granulation, classes, weights)
+        lower, labels = np.bincount(classes, weights * ~sums.is_boundary), fitted.decision.labels()
+        local = dict(zip(labels, (lower / np.bincount(classes, weights)).tolist(), strict=True))
+        accuracies = dict(zip(labels, np.minimum(lower / sums.reached, 1).tolist(), strict=True))
     steps, *_, full = problem.path(list(minimize(problem, [], reduce(problem))[0]))
     plain, _ = grow(
         _PlainGreedy(problem.empty, problem.attributes), problem.attributes, problem.merit

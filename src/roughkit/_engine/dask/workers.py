@@ -1,12 +1,14 @@
 """The workers of a Dask cluster: connecting, sending tasks, and explaining failures."""
 
+import hashlib
 import importlib
 import os
 import pickle
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from roughkit import execution
@@ -182,8 +184,13 @@ class Workers:
             self.client.sync(asyncio.sleep, 0)  # releasing is queued on the client's loop
 
 
+@cache
 def _version() -> str:
-    return str(importlib.import_module("roughkit").__version__)
+    """The version, with a digest of the source, since two commits can share a version."""
+    package = importlib.import_module("roughkit")
+    paths = sorted(Path(package.__path__[0]).rglob("*.py"), key=lambda it: it.as_posix())
+    digest = hashlib.sha256("".join(it.read_text("utf-8") for it in paths).encode())
+    return f"{package.__version__} (source {digest.hexdigest()[:10]})"
 
 
 def _constant(value: Any) -> Any:
