@@ -11,6 +11,7 @@ from benchmarks.harness import measure, ratio, spell
 
 _MOST = 5_000_000
 EXACT = "HyFD", "Pyro", "FDep", "DFD", "FastFDs", "Depminer", "FUN", "FdMine"
+_PATIENCE = {"HyFD": 15, "Pyro": 15, "FDep": 300}
 FOR_DEPENDENCIES = "tall-orders", "tall-mixed", "wide-orders", "many-binary", "adult", "horse-colic"
 FOR_KEYS = (
     "tall-codes", "tall-orders", "tall-mixed", "wide-measures", "wide-orders", "wide-codes",
@@ -144,7 +145,7 @@ def agreement():
     for name in (f"{it}:30" for it in data.table_names()):
         own = [measure(ours, name, it, True, once=True).answer for it in (False, True)]
         other = _within(30, name, "HPIValid", True)
-        ended = ((it, _within(15, name, it, True)) for it in EXACT[:3])
+        ended = ((it, _within(_PATIENCE[it], name, it, True)) for it in _PATIENCE)
         equal = next((it for it, timing in ended if timing and timing.answer == own[1]), "none")
         yield name[:-3], own[0][0], other and other.answer == own[0], own[1][0], equal
 

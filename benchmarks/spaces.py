@@ -52,13 +52,31 @@ def blas(name, size):
     return lambda: extra_megabytes(work)
 
 
+def _random_pairs(size):
+    ys = np.random.default_rng(0).integers(0, size, (size, 10))
+    ys[:, 0] = np.arange(size)
+    return np.stack([np.arange(size).repeat(10), ys.ravel()], axis=1)
+
+
 def ours_sparse(name, size):
     import roughkit as rk
 
-    ys = np.random.default_rng(0).integers(0, size, (size, 10))
-    ys[:, 0] = np.arange(size)
-    pairs = np.stack([np.arange(size).repeat(10), ys.ravel()], axis=1)
+    pairs = _random_pairs(size)
     return lambda: int(rk.Relation.from_pairs(pairs).neighborhoods(name).sizes.sum())
+
+
+def scipy_sparse(name, size):
+    from scipy.sparse import csr_array
+
+    pairs = _random_pairs(size)
+
+    def work():
+        sets = csr_array((np.ones(len(pairs), bool), pairs.T.astype(np.int32))).astype(np.int32)
+        shared, sizes = (sets @ sets.T).tocoo(), sets.sum(axis=1)
+        kept = shared.data >= (np.ceil(sizes * 4 / 5) if name == "V1" else sizes)[shared.col]
+        return int((kept & (shared.data == sizes[shared.row]) if name == "P1" else kept).sum())
+
+    return work
 
 
 def approximate(attributes):
@@ -78,10 +96,14 @@ def dense():
 
 def sparse():
     """Operators on a reflexive relation of 1,000,000 objects with 10 random neighbours each"""
-    yield "operator", "time", "peak memory", "pairs in the result"
+    yield "operator", "time", "peak memory", "pairs in the result", "by `scipy.sparse`"
     for name in KINDS:
-        own = measure(ours_sparse, name, 1_000_000)
-        yield name, own, f"{own.megabytes:,.0f} MB", f"{own.answer:,}"
+        own, beside = measure(ours_sparse, name, 1_000_000), ""
+        if name[0] in "PCV":
+            peer = measure(scipy_sparse, name, 1_000_000)
+            assert peer.answer == own.answer
+            beside = f"{peer}, {ratio(peer, own)}"
+        yield name, own, f"{own.megabytes:,.0f} MB", f"{own.answer:,}", beside
 
 
 def tables():

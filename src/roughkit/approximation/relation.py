@@ -65,7 +65,12 @@ class Relation(Summarized):
         """
         if isinstance(pairs, np.ndarray) and pairs.shape[1:] == (2,):
             ends: Any = pairs.ravel()
-            objects = Universe(np.unique(ends) if universe is None else universe)
+            if (
+                universe is None
+            ):  # for millions of labels, this is several times as fast as `unique`
+                rising = np.sort(ends)
+                universe = rising[np.append(True, rising[1:] != rising[:-1])[: len(rising)]]
+            objects = Universe(universe)
         else:
             ends = [end for pair in pairs for end in _as_pair(pair)]
             objects = Universe(in_order(dict.fromkeys(ends)) if universe is None else universe)
