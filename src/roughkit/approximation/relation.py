@@ -65,9 +65,8 @@ class Relation(Summarized):
         """
         if isinstance(pairs, np.ndarray) and pairs.shape[1:] == (2,):
             ends: Any = pairs.ravel()
-            if (
-                universe is None
-            ):  # for millions of labels, this is several times as fast as `unique`
+            if universe is None:
+                # For millions of labels, sorting is several times as fast as `unique`.
                 rising = np.sort(ends)
                 universe = rising[np.append(True, rising[1:] != rising[:-1])[: len(rising)]]
             objects = Universe(universe)

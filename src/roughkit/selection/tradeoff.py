@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -26,9 +26,6 @@ from roughkit.selection.heldout import Score, metric_of, score_choices, spell_sc
 from roughkit.selection.leaks import describe_leaks, find_leaks
 from roughkit.selection.study import MOST_CLASSES, Study
 from roughkit.summary import Summary, Tabular, TextTable, counted
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_POINTS, _LEAST_STEP = 58, 0.002
 _MOST_NAMED = 6
