@@ -139,3 +139,16 @@ def test_very_many_classes_get_a_page_but_no_scores():
     assert "could not be measured" in rk.report_html(table, rk.find_reduct(table))
     with pytest.raises(rk.InputError, match="101 classes, and the limit is 100"):
         rk.tradeoff(table)
+
+
+def test_the_default_granules_lend_no_stand_ins_to_a_reduct_under_other_granules():
+    table = rk.Table(pl.DataFrame({"a": list("xxyy"), "b": list("ppqq")}))
+
+    def only_by_a(names):
+        labels = np.array([0, 0, 1, 1]) * ("a" in names)
+        return labels[:, None] == labels
+
+    assert cells(page_of(table, rk.find_reduct(table)), "could be replaced by")
+    own = rk.find_reduct(table, granules=only_by_a)
+    assert own.attributes == ["a"]
+    assert not cells(page_of(table, own), "could be replaced by")

@@ -201,6 +201,11 @@ def notifier() -> Callable[[str], None]:
     return _notify.get() or logging.getLogger("roughkit").warning
 
 
+def current_listener() -> Callable[[str, int, int | None], None] | None:
+    """The function that is told of progress at present, if there is one."""
+    return _listener.get()
+
+
 def report(stage: str, done: int = 0, total: int | None = None) -> None:
     """Tell the listener, if there is one, how far a stage has come."""
     checkpoint()

@@ -22,10 +22,12 @@ class Forecast:
 
     def __init__(self) -> None:
         self._start, self._told = ("", 0, 0.0), set[str]()
-        self._notify = execution.notifier()
+        self._notify, self._outer = execution.notifier(), execution.current_listener()
 
     def __call__(self, stage: str, done: int = 0, total: int | None = None) -> None:
-        """Take a report of progress."""
+        """Take a report of progress, and pass it on to whoever was listening before."""
+        if self._outer:
+            self._outer(stage, done, total)
         name, first, since = self._start
         now = time.monotonic()
         if stage != name or done < first:

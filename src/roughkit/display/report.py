@@ -131,7 +131,9 @@ def report_html(
             parts["cautions"] = wording.cautions(grouped, found, assessment)
         swaps = found.stand_ins if found else {}
         if isinstance(result, Reduct):
-            is_named = result.preserve in TABLE_CRITERIA  # others cannot be rebuilt by name
+            # Stand-ins are only looked for under a criterion that its name alone determines.
+            is_plain = result.precision == 1 and not result.user_defined
+            is_named = is_plain and result.preserve in TABLE_CRITERIA
             problem = Problem(table, model, result.preserve if is_named else None, result.epsilon)
             parts |= _on_reduct(result, problem, found, assessment, values)
             swaps = substitutes(problem, result.attributes) if is_named and not found else swaps
